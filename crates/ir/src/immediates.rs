@@ -1,0 +1,191 @@
+//! The constant parts of operations: conditions, orderings and flags.
+
+/// Declares an enum whose variants each have a name in the text form.
+macro_rules! named {
+    ($(#[$meta:meta])* $enum:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum $enum { $($(#[$doc])* $variant,)* }
+
+        impl $enum {
+            pub const ALL: &[$enum] = &[$($enum::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $($enum::$variant => $name,)* }
+            }
+        }
+    };
+}
+
+named! {
+    IntCondition {
+        Eq = "eq",
+        Ne = "ne",
+        SignedLt = "slt",
+        SignedLe = "sle",
+        SignedGt = "sgt",
+        SignedGe = "sge",
+        UnsignedLt = "ult",
+        UnsignedLe = "ule",
+        UnsignedGt = "ugt",
+        UnsignedGe = "uge",
+    }
+}
+
+impl IntCondition {
+    /// The condition that gives the same answer with the operands exchanged.
+    pub fn swapped(self) -> Self {
+        use IntCondition::*;
+        match self {
+            Eq | Ne => self,
+            SignedLt => SignedGt,
+            SignedLe => SignedGe,
+            SignedGt => SignedLt,
+            SignedGe => SignedLe,
+            UnsignedLt => UnsignedGt,
+            UnsignedLe => UnsignedGe,
+            UnsignedGt => UnsignedLt,
+            UnsignedGe => UnsignedLe,
+        }
+    }
+
+    /// The condition that gives the opposite answer.
+    pub fn inverted(self) -> Self {
+        use IntCondition::*;
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            SignedLt => SignedGe,
+            SignedLe => SignedGt,
+            SignedGt => SignedLe,
+            SignedGe => SignedLt,
+            UnsignedLt => UnsignedGe,
+            UnsignedLe => UnsignedGt,
+            UnsignedGt => UnsignedLe,
+            UnsignedGe => UnsignedLt,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        use IntCondition::*;
+        matches!(self, SignedLt | SignedLe | SignedGt | SignedGe)
+    }
+}
+
+named! {
+    /// As in C: when either operand is NaN, only `Ne` and `Unordered` hold.
+    FloatCondition {
+        Eq = "eq",
+        Ne = "ne",
+        Lt = "lt",
+        Le = "le",
+        Gt = "gt",
+        Ge = "ge",
+        Ordered = "ordered",
+        Unordered = "unordered",
+    }
+}
+
+named! {
+    Rounding {
+        NearestEven = "nearest",
+        Down = "down",
+        Up = "up",
+        TowardZero = "zero",
+    }
+}
+
+named! {
+    /// What a work-item can ask about its launch, in one dimension.
+    Query {
+        GlobalId = "global_id",
+        LocalId = "local_id",
+        GroupId = "group_id",
+        GlobalSize = "global_size",
+        LocalSize = "local_size",
+        GroupCount = "group_count",
+        GlobalOffset = "global_offset",
+        /// The same in every dimension.
+        Dimensions = "dimensions",
+    }
+}
+
+named! {
+    /// How an atomic operation combines the old value with its operand.
+    AtomicKind {
+        Add = "add",
+        Sub = "sub",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        SignedMin = "smin",
+        SignedMax = "smax",
+        UnsignedMin = "umin",
+        UnsignedMax = "umax",
+        Exchange = "exchange",
+    }
+}
+
+named! {
+    MemoryOrder {
+        Relaxed = "relaxed",
+        Acquire = "acquire",
+        Release = "release",
+        AcquireRelease = "acq_rel",
+        SequentiallyConsistent = "seq_cst",
+    }
+}
+
+named! {
+    /// The work-items that an ordering concerns.
+    Scope {
+        SubGroup = "sub_group",
+        WorkGroup = "work_group",
+        Device = "device",
+        System = "system",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ordering {
+    pub order: MemoryOrder,
+    pub scope: Scope,
+}
+
+/// What is known about a load or a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// The address is a multiple of two to this power.
+    pub align_log2: u8,
+    /// The access is never removed, repeated, merged, or reordered with another volatile one.
+    pub volatile: bool,
+}
+
+impl Access {
+    pub fn aligned(align: u32) -> Access {
+        Access { align_log2: align.max(1).trailing_zeros() as u8, volatile: false }
+    }
+
+    pub fn align(self) -> u32 {
+        1 << self.align_log2
+    }
+}
+
+bitflags::bitflags! {
+    /// Liberties that the source language grants for one operation.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u8 {
+        /// Wherever the result matters, it did not overflow as a signed number.
+        const NO_SIGNED_WRAP = 1;
+        /// Wherever the result matters, it did not overflow as an unsigned number.
+        const NO_UNSIGNED_WRAP = 1 << 1;
+        /// May fuse with a neighbour that has this flag too.
+        const CONTRACT = 1 << 2;
+        /// No operand or result is NaN or infinite.
+        const FINITE = 1 << 3;
+        /// The sign of a zero does not matter.
+        const NO_SIGNED_ZERO = 1 << 4;
+        /// May be reassociated, and a division may become a multiplication by the reciprocal.
+        const UNSAFE_MATH = 1 << 5;
+    }
+}

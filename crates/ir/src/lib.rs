@@ -1,0 +1,35 @@
+//! Internal to Lanewright: the intermediate representation, which every stage of the compiler reads or writes.
+//!
+//! A [`Module`] holds functions, and a [`Function`] describes what one work-item does. It is in SSA form over a
+//! control-flow graph whose blocks take parameters. Constants, parameters and instructions are all [`Value`]s, and
+//! [`Op`] says how each is computed.
+//!
+//! - Arithmetic is scalar. Source vectors, structures and arrays are aggregates, which can only be built, taken
+//!   apart, selected, passed, loaded and stored.
+//! - Integers have no sign; operations do. Memory is untyped little-endian bytes, and pointers are 64 bits wide.
+//! - No arithmetic traps: [`Op`] pins each result that C leaves undefined.
+//! - A function may hold blocks that its entry does not reach and values that no block lists. They mean nothing.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod function;
+mod immediates;
+mod launch;
+mod location;
+mod module;
+mod ops;
+mod types;
+
+pub use builder::Builder;
+pub use function::{
+    Block, BlockData, Edge, Function, Inlining, Linkage, Operands, Slot, SlotData, Terminator, Unroll, Value, ValueData,
+};
+pub use immediates::{
+    Access, AtomicKind, Flags, FloatCondition, IntCondition, MemoryOrder, Ordering, Query, Rounding, Scope,
+};
+pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
+pub use location::{File, Location};
+pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, ParamKind, Relocation};
+pub use ops::{Effects, Op, OpInfo, TypeRule};
+pub use types::{AddressSpace, Composite, CompositeId, Field, Layout, Number, Type, TypeTable};

@@ -1,0 +1,89 @@
+//! Modules: functions, variables, and what the host needs to know about a kernel.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{AddressSpace, File, Function, Layout, Location, TypeTable};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Global(u32);
+entity_impl!(Global, "global");
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<Global, GlobalData>,
+    pub types: TypeTable,
+    /// The names of the source files.
+    pub files: PrimaryMap<File, String>,
+}
+
+impl Module {
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function, &Kernel)> {
+        self.functions.iter().filter_map(|(id, function)| Some((id, function, function.kernel.as_ref()?)))
+    }
+
+    /// A location as `file:line:column`.
+    pub fn describe(&self, location: Location) -> String {
+        match self.files.get(location.file) {
+            Some(file) if location.is_known() => format!("{file}:{}:{}", location.line, location.column),
+            _ => "an unknown location".to_owned(),
+        }
+    }
+}
+
+/// A variable in constant, global or local memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GlobalData {
+    pub name: String,
+    pub space: AddressSpace,
+    pub layout: Layout,
+    /// The first bytes; the rest are zero. Local memory has no initial contents.
+    pub contents: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// A pointer among a variable's initial contents: the address of `target` is added to the 8 bytes at `offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: Global,
+}
+
+/// The host's view of a function that it can launch.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Kernel {
+    /// One for each parameter of the function.
+    pub params: Vec<KernelParam>,
+    pub required_group_size: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelParam {
+    pub name: String,
+    pub kind: ParamKind,
+    /// The type as the source spells it, without qualifiers: `uint`, `float4*`, `Sphere*`.
+    pub type_name: String,
+    /// The same with aliases resolved, for the value or what it points to, if that is a number or a vector of them.
+    pub element_name: Option<String>,
+    /// The kernel declares that it does not write through this pointer.
+    pub is_const: bool,
+    pub is_volatile: bool,
+    /// While the kernel runs, what it writes through this pointer is reached through no other, and the reverse.
+    pub is_restrict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    /// A number, passed as itself.
+    Scalar,
+    /// A vector or a structure. The function receives a constant pointer to a copy of the host's bytes.
+    Bytes(Layout),
+    /// A pointer to global or constant memory, whose elements have this size.
+    Buffer { element_size: u64 },
+    /// A pointer to local memory, of a size that the host chooses.
+    Local { element_size: u64 },
+}
