@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod diagnostic;
 mod function;
 mod immediates;
 mod launch;
@@ -22,6 +23,7 @@ mod ops;
 mod types;
 
 pub use builder::Builder;
+pub use diagnostic::{Diagnostic, Diagnostics, Excerpt, Severity};
 pub use function::{
     Block, BlockData, Edge, Function, Inlining, Linkage, Operands, Slot, SlotData, Terminator, Unroll, Value, ValueData,
 };
