@@ -13,8 +13,12 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod cfg;
 mod diagnostic;
+mod dominators;
+mod eval;
 mod function;
+mod groups;
 mod immediates;
 mod launch;
 mod location;
@@ -23,10 +27,14 @@ mod ops;
 mod types;
 
 pub use builder::Builder;
+pub use cfg::Cfg;
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt, Severity};
+pub use dominators::Dominators;
+pub use eval::{evaluate, float_bits, float_value};
 pub use function::{
     Block, BlockData, Edge, Function, Inlining, Linkage, Operands, Slot, SlotData, Terminator, Unroll, Value, ValueData,
 };
+pub use groups::Groups;
 pub use immediates::{
     Access, AtomicKind, Flags, FloatCondition, IntCondition, MemoryOrder, Ordering, Query, Rounding, Scope,
 };
