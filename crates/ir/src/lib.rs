@@ -13,6 +13,7 @@
 #![forbid(unsafe_code)]
 
 mod builder;
+mod call_graph;
 mod cfg;
 mod diagnostic;
 mod dominators;
@@ -24,7 +25,9 @@ mod launch;
 mod location;
 mod module;
 mod ops;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
@@ -42,4 +45,6 @@ pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
 pub use location::{File, Location};
 pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, ParamKind, Relocation};
 pub use ops::{Effects, Op, OpInfo, TypeRule};
+pub use text::{FunctionText, parse};
 pub use types::{AddressSpace, Composite, CompositeId, Field, Layout, Number, Type, TypeTable};
+pub use verify::{VerifyError, verify, verify_function};
