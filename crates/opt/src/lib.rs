@@ -1,5 +1,27 @@
-//! Internal to Lanewright: analyses and optimization passes.
+//! Internal to Lanewright: analyses, optimization passes, and the pipelines that run them.
+//!
+//! [`run_common`] knows no target and runs once for a program. [`run_cpu`] runs for one kernel and one shape of
+//! launch. A back end may then call [`merge_accesses`], [`tidy`] and [`remove_dead_code`] on what it makes of that.
+//!
+//! Three rules bind every pass:
+//!
+//! 1. Barriers, fences and atomics may read and write all global and local memory that any work-item can write.
+//! 2. No pass adds a store to a path that had none.
+//! 3. A convergent operation is never cloned, merged, moved or if-converted across control that may diverge.
 
 #![forbid(unsafe_code)]
 
 pub mod analysis;
+mod config;
+mod driver;
+mod edit;
+mod error;
+mod pass;
+mod passes;
+mod pipeline;
+
+pub use config::{Config, InlineMode, Level, Timings};
+pub use driver::{make_reducible, merge_accesses, remove_dead_code, run_common, run_cpu, run_passes, tidy};
+pub use error::Error;
+pub use pass::Pass;
+pub use passes::PASSES;

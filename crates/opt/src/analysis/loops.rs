@@ -104,4 +104,21 @@ impl Loops {
     pub fn blocks(&self, of: Loop) -> &[Block] {
         &self.loops[of].blocks
     }
+
+    /// The one block that leads into the loop, if it leads nowhere else.
+    pub fn preheader(&self, of: Loop, function: &Function, cfg: &Cfg) -> Option<Block> {
+        let mut entries = cfg.predecessors(self.header(of)).iter().filter(|&&from| !self.contains(of, from));
+        let only = *entries.next()?;
+        (entries.next().is_none() && function[only].terminator.edges().len() == 1).then_some(only)
+    }
+
+    /// The blocks that lead back to the header, once for each edge.
+    pub fn latches(&self, of: Loop, cfg: &Cfg) -> impl Iterator<Item = Block> {
+        cfg.predecessors(self.header(of)).iter().copied().filter(move |&from| self.contains(of, from))
+    }
+
+    /// Which of a block's edges leaves the loop. A block of the loop has at most one that does.
+    pub fn exit_edge(&self, of: Loop, function: &Function, block: Block) -> Option<usize> {
+        function[block].terminator.successors().position(|target| !self.contains(of, target))
+    }
 }

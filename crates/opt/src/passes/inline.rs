@@ -1,0 +1,117 @@
+//! `inline`: replaces calls by copies of their callees. `inline-all` does so whatever the mode and the attributes.
+//!
+//! ```text
+//!     y = call @twice x                    jump body(x)
+//!     return y                         body(a):
+//!                                =>        b = add a, a
+//!                                          jump rest(b)
+//!                                      rest(y):
+//!                                          return y
+//! ```
+//!
+//! Each call site runs its own copy, so a barrier in the callee is reached by the same work-items as before.
+
+use std::mem;
+
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{Block, Cfg, Edge, Function, FunctionId, Inlining, Module, Op, Terminator, Type, Value};
+
+use crate::analysis::instructions;
+use crate::edit::{Cloner, redefine};
+use crate::pass::{Change, Context};
+use crate::{Error, InlineMode};
+
+/// Sizes count values and blocks.
+const SMALL_CALLEE: usize = 64;
+/// Past this size a caller takes no more callees by choice.
+const BUDGET: usize = 30_000;
+const LIMIT: usize = 2_000_000;
+
+pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    let mode = context.inlining;
+    inline_calls(function, context, |caller, callee| {
+        let is_wanted = match (mode, callee.inlining) {
+            (InlineMode::Disabled, _) | (_, Inlining::Never) => false,
+            (InlineMode::Aggressive, _) | (_, Inlining::Always) => true,
+            (InlineMode::Conservative, Inlining::Unspecified) => size(callee) <= SMALL_CALLEE,
+        };
+        Ok(is_wanted && callee.is_defined() && size(caller) + size(callee) <= BUDGET)
+    })
+}
+
+pub fn run_all(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    inline_calls(function, context, |caller, callee| {
+        if !callee.is_defined() {
+            return Err(Error::Input(format!("`{}` calls `{}`, which is not defined", caller.name, callee.name)));
+        }
+        if size(caller) + size(callee) > LIMIT {
+            let name = &caller.name;
+            return Err(Error::Limit(format!("`{name}` has more than {LIMIT} operations once its calls are inlined")));
+        }
+        Ok(true)
+    })
+}
+
+fn size(function: &Function) -> usize {
+    function.values.len() + function.blocks.len()
+}
+
+fn inline_calls(
+    function: &mut Function,
+    context: &Context,
+    should_inline: impl Fn(&Function, &Function) -> Result<bool, Error>,
+) -> Result<Change, Error> {
+    let cfg = context.analyses.cfg(function);
+    if !instructions(function, cfg.order()).any(|value| matches!(function[value].op, Op::Call(_))) {
+        return Ok(Change::Nothing);
+    }
+    let pending = cfg.order().iter().rev().copied().collect();
+    let mut inliner = Inliner { module: context.module, graphs: SecondaryMap::new(), pending };
+    let mut changed = false;
+    while let Some(mut block) = inliner.pending.pop() {
+        for value in mem::take(&mut function[block].instructions) {
+            match function[value].op {
+                Op::Call(callee) if should_inline(function, &context.module.functions[callee])? => {
+                    block = inliner.expand(function, block, value, callee);
+                    changed = true;
+                }
+                _ => function[block].instructions.push(value),
+            }
+        }
+    }
+    Ok(Change::ControlFlow.when(changed))
+}
+
+struct Inliner<'a> {
+    module: &'a Module,
+    graphs: SecondaryMap<FunctionId, Option<Cfg>>,
+    /// Blocks that may still hold calls.
+    pending: Vec<Block>,
+}
+
+impl Inliner<'_> {
+    /// Ends `block` with the callee's body, and gives the block that goes on after it.
+    fn expand(&mut self, function: &mut Function, block: Block, call: Value, id: FunctionId) -> Block {
+        let callee = &self.module.functions[id];
+        let order = self.graphs[id].get_or_insert_with(|| Cfg::new(callee)).order();
+        let location = function[call].location;
+        let mut cloner = Cloner::from_other(callee, location);
+        cloner.copy(function, order);
+
+        let rest = function.add_block();
+        let enter = Edge::new(cloner.block(Function::ENTRY), &function[call].operands);
+        function[rest].terminator = mem::replace(&mut function[block].terminator, Terminator::Jump(enter));
+        function[rest].location = mem::replace(&mut function[block].location, location);
+        if callee.result != Type::Void {
+            redefine(function, call, Op::Param, &[]);
+            function[rest].params.push(call);
+        }
+        for copy in order.iter().map(|&original| cloner.block(original)) {
+            if let Terminator::Return(result) = function[copy].terminator {
+                function[copy].terminator = Terminator::Jump(Edge::new(rest, result.as_slice()));
+            }
+            self.pending.push(copy);
+        }
+        rest
+    }
+}
