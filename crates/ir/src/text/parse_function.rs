@@ -186,7 +186,8 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    /// terminator = "jump" edge | "branch" operand "," edge "," edge | "return" operand? | "fail" STRING | "unreachable"
+    /// terminator = "jump" edge | "branch" operand "," edge "," edge | "return" operand?
+    ///     | "fail" STRING | "unreachable"
     fn terminator(&mut self, lexer: &mut Lexer<'a>) -> Parsed<Option<Terminator>> {
         Ok(Some(if lexer.eat("jump") {
             Terminator::Jump(self.edge(lexer)?)

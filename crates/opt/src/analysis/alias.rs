@@ -204,8 +204,10 @@ fn locate(function: &Function, bases: &mut FxHashMap<Terms, u32>, pointer: Value
     let mut sum = Sum { function, terms: Terms::new(), constant: 0, steps: ADDRESS_STEPS };
     sum.add(Term { value: pointer, widening: Widening::None, scale: 1 });
     sum.terms.sort_unstable();
-    let is_direct = matches!(sum.terms[..], [Term { value, .. }]
-        if matches!(function[value].op, Op::SlotAddress(_) | Op::GlobalAddress(_)) || function.params().contains(&value));
+    let is_origin = |value: Value| {
+        matches!(function[value].op, Op::SlotAddress(_) | Op::GlobalAddress(_)) || function.params().contains(&value)
+    };
+    let is_direct = matches!(sum.terms[..], [only] if is_origin(only.value));
     let next = bases.len() as u32;
     let base = *bases.entry(sum.terms).or_insert(next);
     let space = function[pointer].ty.address_space().unwrap_or(AddressSpace::Generic);

@@ -1,4 +1,4 @@
-//! Conversions. Arithmetic moves to 32 bits where that gives the same result, since a vector then holds twice the lanes.
+//! Conversions. Arithmetic moves to 32 bits where that gives the same result, for twice the lanes in a vector.
 
 use lanewright_ir::{Op, Type, Value};
 
@@ -55,7 +55,7 @@ impl Simplifier<'_> {
             Op::Select => (b, c),
             _ => return None,
         };
-        // Where the wide result is needed as well, the work would be done twice. An index, though, is rarely needed wide.
+        // Where the wide result is needed as well, the work would be done twice. An index is rarely needed wide.
         let is_index = self.range(wide).fits(ty) && (self.is_narrow(x) || self.is_narrow(y));
         if self.uses[wide] > 1 && !is_index && !(self.is_narrow(x) && self.is_narrow(y)) {
             return None;

@@ -60,7 +60,7 @@ impl Simplifier<'_> {
             let is_one = self.compare(IntCondition::UnsignedGe, a, divisor);
             return self.emit(Op::ZExt, ty, &[is_one]);
         }
-        // `a * ceil(2^shift / divisor) >> shift` is exact while the error of the multiplier, times `a`, is below 2^shift.
+        // `a * ceil(2^shift / divisor) >> shift` is exact while the multiplier's error, times `a`, is below 2^shift.
         let (most, divisor) = (u128::from(self.range(a).unsigned_max()), u128::from(divisor));
         let multiplier = |shift: u32| (1u128 << shift).div_ceil(divisor);
         let is_exact = |&shift: &u32| (multiplier(shift) * divisor - (1 << shift)) * most < 1 << shift;

@@ -1,0 +1,99 @@
+//! What the two stages promise, and how they refuse.
+
+use std::fmt::Write;
+
+use lanewright_ir::{Cfg, Module, Op};
+use lanewright_opt::{Config, Error, Level, run_common, run_cpu};
+
+use crate::{launch, module, verifying};
+
+fn compile(mut module: Module, config: &Config) -> Result<Module, Error> {
+    run_common(&mut module, config)?;
+    let (kernel, ..) = module.kernels().next().unwrap();
+    Ok(run_cpu(&module, kernel, &launch(16), config)?.0)
+}
+
+const KERNEL: &str = r#"lir 1
+    function @square(pair: f32x2): f32 internal noinline {
+    entry:
+        x: f32 = extract 0 pair
+        y: f32 = extract 1 pair
+        product: f32 = fmul contract x, x
+        sum: f32 = fadd contract product, y
+        return sum
+    }
+    function @k(p: ptr.global) {
+        kernel
+        argument "p" "float*" buffer 4
+        slot @pair size 8 align 8
+    entry:
+        local: ptr.private = slot_address @pair
+        copy size 8 align 8 local, p
+        pair: f32x2 = load align 8 local
+        x: f32 = call @square pair
+        store align 4 p, x
+        branch true, out, never
+    never:
+        fail "never"
+    out:
+        return
+    }"#;
+
+#[test]
+fn every_level_gives_what_the_back_end_needs() {
+    for level in [Level::O0, Level::O1, Level::O2] {
+        let module = compile(module(KERNEL), &verifying(level)).unwrap();
+        let [function] = module.functions.values().as_slice() else { panic!("{module}") };
+        assert_eq!(Cfg::new(function).order().len(), function.blocks.len());
+        let has = |wanted: fn(Op) -> bool| function.values.values().any(|data| wanted(data.op));
+        assert!(!has(|op| matches!(op, Op::Call(_) | Op::Copy(..))), "{module}");
+        assert!(function.values.values().all(|data| !data.ty.is_aggregate()), "{module}");
+        assert_eq!(has(|op| op == Op::Fma), level != Level::O0, "{module}");
+        assert_eq!(function.slots.is_empty(), level != Level::O0, "{module}");
+    }
+}
+
+#[test]
+fn dumps_the_function_after_each_change() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("dump-{}", std::process::id()));
+    compile(module(KERNEL), &Config { dump: Some(folder.clone()), ..Config::default() }).unwrap();
+    let text = std::fs::read_to_string(folder.join("k.cpu.01.inline-all.lir")).unwrap();
+    std::fs::remove_dir_all(folder).unwrap();
+    assert!(text.contains("fma") && !text.contains("call"), "{text}");
+}
+
+#[test]
+fn refuses_calls_that_multiply_past_the_limit() {
+    let mut text = String::from("lir 1\nfunction @f0() internal {\nentry:\nbarrier\nreturn\n}\n");
+    for depth in 0..40 {
+        let record = if depth == 39 { "kernel\n" } else { "" };
+        writeln!(text, "function @f{}() {{\n{record}entry:\ncall @f{depth}\ncall @f{depth}\nreturn\n}}", depth + 1)
+            .unwrap();
+    }
+    let error = compile(module(&text), &Config::default()).unwrap_err();
+    assert!(matches!(&error, Error::Limit(message) if message.contains("`f40`")), "{error}");
+}
+
+#[test]
+fn refuses_a_call_to_a_function_that_is_not_defined() {
+    let text = "lir 1\nfunction @f() imported {\n}\nfunction @k() {\nkernel\nentry:\ncall @f\nreturn\n}";
+    assert_eq!(
+        compile(module(text), &Config::default()).unwrap_err().to_string(),
+        "`k` calls `f`, which is not defined"
+    );
+}
+
+#[test]
+fn refuses_a_huge_aggregate_value() {
+    let text = r#"lir 1
+        type huge = array i32 1000000
+        function @k(p: ptr.global) {
+            kernel
+            argument "p" "int*" buffer 4
+        entry:
+            all: huge = load align 4 p
+            store align 4 p, all
+            return
+        }"#;
+    assert!(matches!(compile(module(text), &Config::default()), Err(Error::Limit(_))));
+}
