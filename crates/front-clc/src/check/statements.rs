@@ -1,0 +1,132 @@
+//! Statements, and the labels that their jumps go to.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::EntityList;
+
+use super::Checker;
+use crate::context::{Fault, Result, Symbol, fail};
+use crate::source::Position;
+use crate::tree::{ExprId, FunctionId, Label, Stmt, StmtId, StmtKind, Switch};
+use crate::types::{Scalar, Type};
+
+/// What is gathered while a function's body is read.
+#[derive(Default)]
+pub struct Body {
+    pub calls: Vec<(FunctionId, Position)>,
+    label_count: u32,
+    named_labels: BTreeMap<Symbol, NamedLabel>,
+    switches: Vec<Cases>,
+}
+
+struct NamedLabel {
+    label: Label,
+    first_use: Position,
+    is_defined: bool,
+}
+
+struct Cases {
+    scalar: Scalar,
+    labels: BTreeMap<i128, Label>,
+    default: Option<Label>,
+}
+
+impl Checker<'_, '_> {
+    pub fn statement(&mut self, kind: StmtKind, position: Position) -> StmtId {
+        self.program.stmts.push(Stmt { kind, position })
+    }
+
+    pub fn block(&mut self, statements: &[StmtId]) -> StmtKind {
+        StmtKind::Block(EntityList::from_slice(statements, &mut self.program.stmt_lists))
+    }
+
+    pub fn if_chain(&mut self, conditions: &[ExprId], arms: &[StmtId]) -> StmtKind {
+        StmtKind::If(self.list(conditions), EntityList::from_slice(arms, &mut self.program.stmt_lists))
+    }
+
+    pub fn return_statement(&mut self, value: Option<ExprId>, position: Position) -> Result<StmtKind> {
+        let result = self.surroundings.function.map_or(Type::Void, |function| self.program.functions[function].result);
+        match value {
+            None if result != Type::Void => {
+                fail(position, format!("this function must return `{}`", self.describe(result)), "add a value")
+            }
+            Some(value) if result != Type::Void => Ok(StmtKind::Return(Some(self.assigned(value, result)?))),
+            Some(value) if self.ty(value) != Type::Void => {
+                fail(position, "a `void` function cannot return a value", "remove the value")
+            }
+            _ => Ok(StmtKind::Return(value)),
+        }
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.body.label_count += 1;
+        Label::from_u32(self.body.label_count - 1)
+    }
+
+    pub fn goto(&mut self, name: Symbol, position: Position) -> StmtKind {
+        StmtKind::Goto(self.named_label(name, position).label)
+    }
+
+    pub fn define_label(&mut self, name: Symbol, position: Position) -> Result<Label> {
+        if self.surroundings.in_statement_expression {
+            return fail(position, "a label inside `({ })` is not supported", "move the statements into a function");
+        }
+        let named = self.named_label(name, position);
+        if std::mem::replace(&mut named.is_defined, true) {
+            return fail(position, "this label is defined twice", "rename one of the two");
+        }
+        Ok(named.label)
+    }
+
+    pub(super) fn report_missing_labels(&mut self) {
+        // After an error, the label may be in a statement that was skipped.
+        let has_failed = self.context.has_failed();
+        for (&name, named) in self.body.named_labels.iter().filter(|(_, named)| !named.is_defined && !has_failed) {
+            let message = format!("there is no label `{}` in this function", self.context.name(name));
+            self.context.report(Fault::new(named.first_use, message, "add it, or check its spelling"));
+        }
+    }
+
+    fn named_label(&mut self, name: Symbol, first_use: Position) -> &mut NamedLabel {
+        let label = self.new_label();
+        self.body.named_labels.entry(name).or_insert(NamedLabel { label, first_use, is_defined: false })
+    }
+
+    /// The value that a `switch` tests.
+    pub fn switch_value(&mut self, value: ExprId) -> Result<ExprId> {
+        let value = self.value(value)?;
+        if !self.ty(value).is_integer() {
+            let message = format!("`switch` cannot test `{}`", self.describe(self.ty(value)));
+            return fail(self.position(value), message, "use an integer");
+        }
+        Ok(self.promoted(value))
+    }
+
+    /// Starts a `switch`, in the scope that the caller has opened for it. Gives its index and its exit.
+    pub fn begin_switch(&mut self, value: ExprId) -> (usize, Label) {
+        let (index, exit) = (self.body.switches.len(), self.new_label());
+        self.body.switches.push(Cases { scalar: self.program.element(value), labels: BTreeMap::new(), default: None });
+        (self.surroundings.switch, self.surroundings.exit) = (Some(index), Some(exit));
+        (index, exit)
+    }
+
+    pub fn end_switch(&mut self, (index, exit): (usize, Label), value: ExprId, body: StmtId) -> StmtKind {
+        let Cases { labels, default, .. } = &mut self.body.switches[index];
+        let cases = std::mem::take(labels).into_iter().collect();
+        StmtKind::Switch(Switch { value, body, cases, default: default.unwrap_or(exit), exit })
+    }
+
+    /// Makes `label` the target of `case value`, or of `default` if there is no value.
+    pub fn case(&mut self, value: Option<ExprId>, label: Label, position: Position) -> Result<()> {
+        let Some(index) = self.surroundings.switch else {
+            return fail(position, "this label is not in a `switch`", "check the braces before it");
+        };
+        let value = value.map(|value| self.integer_constant(value, "a `case`")).transpose()?;
+        let Cases { scalar, labels, default } = &mut self.body.switches[index];
+        let earlier = match value {
+            Some(value) => labels.insert(scalar.value_of(value as u64 & scalar.ir().all_ones()), label),
+            None => default.replace(label),
+        };
+        earlier.map_or(Ok(()), |_| fail(position, "this `switch` has the same label twice", "remove one of the two"))
+    }
+}

@@ -1,0 +1,135 @@
+//! Signatures, parameters and calls.
+
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{
+    self as ir, AddressSpace, Block, Builder, Kernel, Linkage, Location, Module, Op, Terminator, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::places::Place;
+use super::{Instance, Purpose, Unit};
+use crate::emitter::{Emitter, Parts};
+use crate::source::Position;
+use crate::tree::{ExprId, FunctionId, Label, Program, VariableId};
+use crate::types::Type;
+
+/// The state of lowering one function.
+pub(super) struct Lowering<'a, 'u> {
+    pub unit: &'a mut Unit<'u>,
+    pub program: &'u Program,
+    pub emitter: Emitter<'a>,
+    pub variables: FxHashMap<VariableId, Place>,
+    pub labels: SecondaryMap<Label, Option<Block>>,
+    /// Where a structure that is returned goes.
+    pub result: Option<Place>,
+    /// What `OldValue` and `Operand` stand for.
+    pub update: Option<(Value, Value)>,
+}
+
+pub(super) fn declare(program: &Program, instance: Instance, name: String) -> ir::Function {
+    let function = &program.functions[instance.id];
+    let parameter_type = |&ty: &Type| match is_passed_as_bytes(instance, ty) {
+        true => ir::Type::Pointer(AddressSpace::Constant),
+        false => program.types.ir(ty),
+    };
+    let result_address = Some(&function.result).filter(|result| result.is_aggregate());
+    let parameters: Vec<ir::Type> =
+        result_address.into_iter().chain(&function.parameter_types).map(parameter_type).collect();
+    let result = if result_address.is_some() { ir::Type::Void } else { program.types.ir(function.result) };
+    let mut declared = ir::Function::new(name, &parameters, result);
+    declared.linkage = Linkage::Internal;
+    declared.inlining = function.inlining;
+    declared.kernel = function.definition.as_ref().filter(|_| instance.is_launched).map(|definition| Kernel {
+        params: definition.kernel_parameters.clone(),
+        required_group_size: function.required_group_size,
+    });
+    declared
+}
+
+fn is_passed_as_bytes(instance: Instance, ty: Type) -> bool {
+    instance.is_launched && (ty.is_vector() || ty.is_aggregate())
+}
+
+pub(super) fn define(
+    unit: &mut Unit,
+    module: &mut Module,
+    library: &mut FxHashMap<String, ir::FunctionId>,
+    instance: Instance,
+    handle: ir::FunctionId,
+) {
+    let mut function = module.functions[handle].clone();
+    let math = unit.context.options.math;
+    let emitter = Emitter { builder: Builder::new(&mut function, ir::Function::ENTRY), module, library, math };
+    let mut lowering = Lowering {
+        program: unit.program,
+        unit,
+        emitter,
+        variables: FxHashMap::default(),
+        labels: SecondaryMap::new(),
+        result: None,
+        update: None,
+    };
+    lowering.body(instance);
+    module.functions[handle] = function;
+}
+
+impl Lowering<'_, '_> {
+    fn body(&mut self, instance: Instance) {
+        let function = &self.program.functions[instance.id];
+        let Some(definition) = &function.definition else { return };
+        self.locate(function.position);
+        let mut values = self.emitter.function.params().to_vec().into_iter();
+        if function.result.is_aggregate() {
+            self.result = values.next().map(|address| self.natural_place(address, function.result));
+        }
+        for (&variable, value) in definition.parameters.iter().zip(values) {
+            self.receive(variable, value, instance);
+        }
+        self.statement(definition.body);
+        let result = self.emitter.function.result;
+        let value = (result != ir::Type::Void).then(|| self.emitter.function.undef(result));
+        self.emitter.terminate(Terminator::Return(value));
+    }
+
+    fn receive(&mut self, id: VariableId, value: Value, instance: Instance) {
+        let variable = &self.program.variables[id];
+        let ty = variable.ty.ty;
+        let is_bytes = is_passed_as_bytes(instance, ty);
+        if !is_bytes && !ty.is_aggregate() {
+            let place = self.variable(id, variable.position);
+            return self.store(place, value);
+        }
+        let given = self.natural_place(value, ty);
+        // The host's bytes are shared by every work-item, so only a parameter that may change needs a copy.
+        if is_bytes && variable.may_change {
+            let place = self.variable(id, variable.position);
+            self.copy(place, given, ty);
+        } else {
+            self.variables.insert(id, given);
+        }
+    }
+
+    /// The result is the address of a structure if the function returns one.
+    pub(super) fn call(&mut self, id: FunctionId, arguments: &[ExprId], position: Position) -> Value {
+        let result = self.program.functions[id].result;
+        let result_address = result.is_aggregate().then(|| self.temporary(result).address);
+        let mut operands: Parts = result_address.into_iter().collect();
+        for &argument in arguments {
+            let is_aggregate = self.program[argument].ty.is_aggregate();
+            operands.push(if is_aggregate { self.copy_to_temporary(argument).address } else { self.value(argument) });
+        }
+        let callee = self.unit.function(self.emitter.module, Instance { id, is_launched: false }, position);
+        let result_type = self.emitter.module.functions[callee].result;
+        self.locate(position);
+        let call = self.emitter.emit(Op::Call(callee), result_type, &operands);
+        result_address.unwrap_or(call)
+    }
+
+    /// Gives the instructions that follow this place in the source.
+    pub(super) fn locate(&mut self, position: Position) {
+        self.emitter.location = match self.unit.purpose {
+            Purpose::Kernels => self.unit.context.sources.location(position),
+            Purpose::Library => Location::UNKNOWN,
+        };
+    }
+}

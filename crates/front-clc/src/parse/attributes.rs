@@ -1,0 +1,103 @@
+//! `__attribute__((...))` and `#pragma unroll`.
+
+use lanewright_ir::{Inlining, Unroll};
+
+use super::Parser;
+use crate::check::Attributes;
+use crate::context::{Result, fail};
+use crate::limits;
+use crate::token::Kind;
+
+/// Attributes that change what a program means, so that it would be wrong to ignore them like other unknown ones.
+const REFUSED: &[&str] =
+    &["address_space", "alias", "cleanup", "ext_vector_type", "intel_reqd_sub_group_size", "mode", "vector_size"];
+
+impl Parser<'_, '_> {
+    /// `attributes: ("__attribute__" "(" "(" attribute? ("," attribute?)* ")" ")")*`
+    pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
+        while self.eat(Kind::Attribute) {
+            self.expect(Kind::OpenParen)?;
+            self.expect(Kind::OpenParen)?;
+            while !self.eat(Kind::CloseParen) {
+                if !self.eat(Kind::Comma) {
+                    self.attribute(attributes)?;
+                }
+            }
+            self.expect(Kind::CloseParen)?;
+        }
+        Ok(())
+    }
+
+    /// `attribute: word ("(" arguments ")")?`
+    fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let Some(name) = self.token(0).symbol else { return self.expected("an attribute", "close the list with `))`") };
+        let position = self.advance().position;
+        let has_arguments = self.peek() == Kind::OpenParen;
+        match self.checker.context.name(name).trim_matches('_') {
+            "packed" => attributes.is_packed = true,
+            "overloadable" => attributes.is_overloadable = true,
+            "always_inline" => attributes.inlining = Some(Inlining::Always),
+            "noinline" => attributes.inlining = Some(Inlining::Never),
+            "aligned" => {
+                let [align] = if has_arguments { self.positive_arguments()? } else { [16] };
+                if !align.is_power_of_two() || u64::from(align) > limits::ALIGNMENT {
+                    let help = format!("use a power of two, up to {}", limits::ALIGNMENT);
+                    return fail(position, format!("{align} is not a valid alignment"), help);
+                }
+                attributes.align = attributes.align.max(Some(align as u16));
+            }
+            "reqd_work_group_size" => attributes.required_group_size = Some(self.positive_arguments()?),
+            "opencl_unroll_hint" if has_arguments => {
+                let [count] = self.positive_arguments()?;
+                attributes.unroll = Unroll::Times(count);
+            }
+            "opencl_unroll_hint" => attributes.unroll = Unroll::Fully,
+            name if REFUSED.contains(&name) => {
+                return fail(position, format!("the attribute `{name}` is not supported"), "do without it");
+            }
+            _ if has_arguments => self.skip_parentheses(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// `unroll-pragma: "#pragma unroll" conditional? end-of-line`
+    pub(super) fn unroll_pragma(&mut self) -> Result<Unroll> {
+        self.advance();
+        if self.eat(Kind::EndOfPragma) {
+            return Ok(Unroll::Fully);
+        }
+        let count = self.conditional()?;
+        let count = self.checker.integer_constant(count, "the count of `#pragma unroll`")?;
+        match self.eat(Kind::EndOfPragma) {
+            true => Ok(Unroll::Times(count.clamp(1, u32::MAX.into()) as u32)),
+            false => self.expected("the end of the line", "give one count"),
+        }
+    }
+
+    fn positive_arguments<const COUNT: usize>(&mut self) -> Result<[u32; COUNT]> {
+        let mut values = [0; COUNT];
+        for (index, value) in values.iter_mut().enumerate() {
+            self.expect(if index == 0 { Kind::OpenParen } else { Kind::Comma })?;
+            let argument = self.nested(Self::conditional)?;
+            match self.checker.integer_constant(argument, "an attribute's argument")?.try_into() {
+                Ok(positive @ 1..) => *value = positive,
+                _ => return fail(self.checker.position(argument), "this argument is out of range", "give 1 or more"),
+            }
+        }
+        self.expect(Kind::CloseParen).map(|()| values)
+    }
+
+    /// Passes over the `(` that comes next, and all up to its `)`.
+    pub(super) fn skip_parentheses(&mut self) {
+        let mut depth = 0;
+        loop {
+            match self.advance().kind {
+                Kind::OpenParen => depth += 1,
+                Kind::CloseParen if depth > 1 => depth -= 1,
+                Kind::CloseParen | Kind::End => return,
+                _ => {}
+            }
+        }
+    }
+}
