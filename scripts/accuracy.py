@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""Measures every math function through `lanewright run`, against the bounds of the OpenCL C specification."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from accuracy_cases import CASES, Case
+from accuracy_inputs import Array, Real, arguments
+
+KERNEL = """
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+kernel void measure(global const {real} *xs, global const {second} *ys, global {real} *results) {{
+    size_t i = get_global_id(0);
+    {real} x = xs[i], other;
+    {second} y = ys[i];
+    int whole;
+    results[i] = {expression};
+}}
+"""
+C_TYPES = {"float32": "float", "float64": "double", "int32": "int"}
+
+# Runs a kernel's source with build options on two arrays, and gives its results.
+Runner = Callable[[str, list[str], Array, Array], Array]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", help="the path of the lanewright command")
+    parser.add_argument("functions", nargs="*", help="measure only these")
+    parser.add_argument("--samples", type=int, default=20_000, help="for each kind of input (default: %(default)s)")
+    options = parser.parse_args()
+    if unknown := set(options.functions) - {case.function for case in CASES}:
+        parser.error(f"no such function: {', '.join(sorted(unknown))}")
+    if np.finfo(np.longdouble).nmant < 63:
+        parser.error("the references need a long double of at least 64 bits of precision")
+
+    cases = [case for case in CASES if not options.functions or case.function in options.functions]
+    return report(cases, lambda *launch: run_command(options.command, *launch), options.samples)
+
+
+def run_command(command: str, source: str, options: list[str], x: Array, y: Array) -> Array:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "measure.cl").write_text(source)
+        launch = [command, "run", str(folder / "measure.cl"), *options, "--global", str(len(x))]
+        for parameter, values in ("xs", x), ("ys", y):
+            np.save(folder / parameter, values)
+            launch += ["--arg", f"{parameter}={folder / parameter}.npy"]
+        launch += ["--arg", f"results=zeros:{len(x)}", "--save", f"results={folder / 'results.npy'}"]
+        subprocess.run(launch, check=True, stdout=subprocess.DEVNULL)
+        return np.load(folder / "results.npy")
+
+
+def report(cases: list[Case], run: Runner, samples: int) -> int:
+    """Prints a line for each case and type, and gives the exit status."""
+    outcomes = []
+    for case in cases:
+        for real in case.types:
+            try:
+                with np.errstate(all="ignore"):
+                    passed, details = measure(case, real, run, samples)
+            except subprocess.CalledProcessError as error:
+                passed, details = False, f"the command ended with status {error.returncode}"
+            print(f"{'ok' if passed else 'FAIL':4} {C_TYPES[real.__name__]:6} {case.label:22} {details}", flush=True)
+            outcomes.append(passed)
+    print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
+    return 0 if all(outcomes) else 1
+
+
+def measure(case: Case, real: Real, run: Runner, samples: int) -> tuple[bool, str]:
+    x, y = arguments(case.inputs, real, samples // case.cost)
+    source = KERNEL.format(real=C_TYPES[x.dtype.name], second=C_TYPES[y.dtype.name], expression=case.expression)
+    results = run(source, list(case.options), x, y)
+    exact = case.exact(x, y)
+    errors = ulp_errors(results, exact, case.prescribed(x, y, exact))
+    bounds = np.broadcast_to(case.bound(x, exact) if callable(case.bound) else case.bound, errors.shape)
+
+    worst = int(np.argmax(errors / np.maximum(bounds, 0.25)))
+    passed = bool(np.all(errors <= bounds))
+    details = f"{float(errors[worst]):7.2f} of {float(bounds[worst]):.4g} ULP"
+    if not passed:
+        details += f" at x={x[worst]!s}, y={y[worst]!s}: {results[worst]!s} instead of {exact[worst]!s}"
+    return passed, details
+
+
+def ulp_errors(results: Array, exact: Array, prescribed: Array) -> Array:
+    """Each result's distance from the exact value. It is infinite where a prescribed result or a NaN is missed."""
+    form = np.finfo(results.dtype)
+    rounded = exact.astype(results.dtype)
+    same = (results == rounded) & (np.signbit(results) == np.signbit(rounded)) | np.isnan(results) & np.isnan(exact)
+
+    # An infinite result counts as the first power of two out of range.
+    beyond = np.ldexp(np.longdouble(1), form.maxexp)
+    distance = np.abs(np.clip(results.astype(np.longdouble), -beyond, beyond) - np.clip(exact, -beyond, beyond))
+    _, exponent = np.frexp(np.clip(np.abs(exact), form.smallest_normal, form.max))
+    errors = np.ldexp(distance, form.nmant + 1 - exponent)
+    return np.where(prescribed | np.isnan(errors), np.where(same, 0, np.inf), errors)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
