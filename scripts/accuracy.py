@@ -78,6 +78,7 @@ def measure(case: Case, real: Real, run: Runner, samples: int) -> tuple[bool, st
     results = run(source, list(case.options), x, y)
     exact = case.exact(x, y)
     errors = ulp_errors(results, exact, case.prescribed(x, y, exact))
+    errors[np.abs(results) > case.ceiling] = np.inf
     bounds = np.broadcast_to(case.bound(x, exact) if callable(case.bound) else case.bound, errors.shape)
 
     worst = int(np.argmax(errors / np.maximum(bounds, 0.25)))
@@ -89,7 +90,7 @@ def measure(case: Case, real: Real, run: Runner, samples: int) -> tuple[bool, st
 
 
 def ulp_errors(results: Array, exact: Array, prescribed: Array) -> Array:
-    """Each result's distance from the exact value. It is infinite where a prescribed result or a NaN is missed."""
+    """Each result's distance from the exact value. It is infinite where a sign, NaN or prescribed result is wrong."""
     form = np.finfo(results.dtype)
     rounded = exact.astype(results.dtype)
     same = (results == rounded) & (np.signbit(results) == np.signbit(rounded)) | np.isnan(results) & np.isnan(exact)
@@ -99,6 +100,7 @@ def ulp_errors(results: Array, exact: Array, prescribed: Array) -> Array:
     distance = np.abs(np.clip(results.astype(np.longdouble), -beyond, beyond) - np.clip(exact, -beyond, beyond))
     _, exponent = np.frexp(np.clip(np.abs(exact), form.smallest_normal, form.max))
     errors = np.ldexp(distance, form.nmant + 1 - exponent)
+    errors[np.signbit(results) != np.signbit(exact)] = np.inf
     return np.where(prescribed | np.isnan(errors), np.where(same, 0, np.inf), errors)
 
 

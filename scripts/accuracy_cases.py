@@ -37,6 +37,8 @@ class Case:
     options: tuple[str, ...] = ()
     # Whether the reference needs its arguments in their own type.
     widen: bool = True
+    # No result may be larger in magnitude, even within the bound.
+    ceiling: float = math.inf
 
     @property
     def function(self) -> str:
@@ -197,10 +199,10 @@ CASES = [
     Case("rsqrt(x)", 2, lambda x: 1 / np.sqrt(x)),
     Case("cbrt(x)", 2, np.cbrt),
     Case("hypot(x, y)", 4, np.hypot, inputs.pairs),
-    Case("sin(x)", 4, np.sin, inputs.angles),
-    Case("cos(x)", 4, np.cos, inputs.angles),
-    Case("sincos(x, &other)", 4, np.sin, inputs.angles),
-    Case("sincos(x, &other)", 4, np.cos, inputs.angles, stored="other"),
+    Case("sin(x)", 4, np.sin, inputs.angles, ceiling=1),
+    Case("cos(x)", 4, np.cos, inputs.angles, ceiling=1),
+    Case("sincos(x, &other)", 4, np.sin, inputs.angles, ceiling=1),
+    Case("sincos(x, &other)", 4, np.cos, inputs.angles, stored="other", ceiling=1),
     Case("tan(x)", 5, np.tan, inputs.angles),
     Case("sinpi(x)", 4, sinpi, inputs.halves),
     Case("cospi(x)", 4, cospi, inputs.halves),
@@ -215,11 +217,11 @@ CASES = [
     Case("atan2pi(x, y)", 6, lambda x, y: np.arctan2(x, y) / PI, inputs.pairs),
     Case("sinh(x)", 4, np.sinh, inputs.exponents),
     Case("cosh(x)", 4, np.cosh, inputs.exponents),
-    Case("tanh(x)", 5, np.tanh),
+    Case("tanh(x)", 5, np.tanh, ceiling=1),
     Case("asinh(x)", 4, np.arcsinh),
     Case("acosh(x)", 4, np.arccosh),
     Case("atanh(x)", 5, np.arctanh),
-    Case("erf(x)", 16, by_mpmath(mp.erf, math.erf, 30), cost=10),
+    Case("erf(x)", 16, by_mpmath(mp.erf, math.erf, 30), cost=10, ceiling=1),
     Case("erfc(x)", 16, by_mpmath(mp.erfc, math.erfc, 30), cost=10),
     Case("tgamma(x)", 16, by_mpmath(mp.gamma, gamma_limit, 300), inputs.halves, cost=10),
     Case("lgamma(x)", lgamma_bound, lgamma, inputs.halves, cost=10),

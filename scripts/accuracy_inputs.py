@@ -43,7 +43,7 @@ class Sampler:
         ends = [form.smallest_subnormal, form.smallest_normal, form.max, np.inf, np.nan]
         last_fractions = [2.0**form.nmant - 0.5, 2.0**form.nmant + 1, 2.0 ** (form.nmant + 1)]
         plain = [0, 0.25, 0.5 - form.eps / 4, 0.5, 1 - form.eps / 2, 1, 1 + form.eps, 1.5, 2, 2.5, 3, 4, 10, 11, 100]
-        values = np.array([*ends, *last_fractions, *plain], self.real)
+        values: Array = np.array([*ends, *last_fractions, *plain], self.real)
         return np.concatenate([values, -values])
 
     def range_ends(self) -> Array:

@@ -32,7 +32,10 @@ static reduced quarter_turns(real x) {
 
 static real sine_of_half_turns(reduced angle) {
     real z = angle.rest * angle.rest;
-    return from_bits(bits_of(angle.rest) ^ (angle.steps << (WIDTH - 1))) * WIDE_SIN(z);
+    real sine = from_bits(bits_of(angle.rest) ^ (angle.steps << (WIDTH - 1))) * WIDE_SIN(z);
+    // Rounding can carry a peak past 1. The bounds allow that, but a caller's `acos` or `sqrt(1 - s * s)` does not.
+    sine = AT_MOST(sine, REAL(1.0));
+    return AT_LEAST(sine, REAL(-1.0));
 }
 
 static real sincos_of_quarter_turns(reduced angle, private real *cosine) {

@@ -2,23 +2,20 @@
 #define WIDTH 32
 #include "trig_core.h"
 
-// Keeps the polynomials from growing without bound where the reduction has failed.
-static reduced confine(reduced angle, float limit) {
-    float rest = AT_MOST(angle.rest, limit);
-    angle.rest = AT_LEAST(rest, -limit);
-    return angle;
-}
-
 float sin_relaxed_f32(float x) {
-    return sine_of_half_turns(confine(half_turns(x), 2.0f));
+    return sine_of_half_turns(half_turns(x));
 }
 
 float cos_relaxed_f32(float x) {
-    return sine_of_half_turns(confine(advanced_half_turns(x), 2.0f));
+    return sine_of_half_turns(advanced_half_turns(x));
 }
 
 float sincos_relaxed_f32(float x, private float *cosine) {
-    return sincos_of_quarter_turns(confine(quarter_turns(x), 1.0f), cosine);
+    // Where the reduction has failed, this keeps the results within [-1, 1].
+    reduced angle = quarter_turns(x);
+    float rest = AT_MOST(angle.rest, 1.0f);
+    angle.rest = AT_LEAST(rest, -1.0f);
+    return sincos_of_quarter_turns(angle, cosine);
 }
 
 float tan_relaxed_f32(float x) {
