@@ -91,7 +91,7 @@ def gamma_sign(x: Array) -> Array:
 
 def lgamma_bound(x: Array, exact: Array) -> Array:
     """The specification sets none. Ours is absolute near the zeros on the negative axis."""
-    return np.where((x < 0) & (np.abs(exact) < 1), 32 / np.abs(exact), 16)
+    return np.where((x < 0) & (np.abs(exact) < 1), 16 / np.abs(exact), 16)
 
 
 def sinpi(x: Array) -> Array:

@@ -16,7 +16,7 @@ static arc upper_half(real y, real x) {
     arc angle = first_quadrant(fabs(y), fabs(x));
     // The diagonal is exact. It includes the two quotients that are NaN: of zeros, and of infinities.
     bool diagonal = fabs(y) == fabs(x);
-    angle.half_turns = diagonal & (y != 0) ? REAL(0.25) : angle.half_turns;
+    angle.half_turns = (diagonal & (y != 0)) ? REAL(0.25) : angle.half_turns;
     angle.rest = diagonal ? REAL(0.0) : angle.rest;
     return reflect_if(signbit(x), REAL(1.0), angle);
 }

@@ -20,7 +20,9 @@ static real large_lgamma(real x) {
 }
 
 static real lgamma_real(real x) {
-    real result = fabs(x) < STIRLING_START ? small_lgamma(x) : large_lgamma(x);
+    // Further down the negative axis than for `tgamma`: the reflection formula cancels where the zeros are.
+    bool small = (x > -2 * STIRLING_START) & (x < STIRLING_START);
+    real result = small ? small_lgamma(x) : large_lgamma(x);
     return is_pole(x) ? INFINITE : result;
 }
 

@@ -18,9 +18,9 @@ static real finish_pow(real x, real y, real result) {
         bool whole = rint(y) == y;
         bool odd = whole & (2 * rint(REAL(0.5) * y) != y);
         result = power_limit(x, y, result);
-        result = (y == 0) | (x == 1) | ((x == -1) & whole) ? REAL(1.0) : result;
+        result = ((y == 0) | (x == 1) | ((x == -1) & whole)) ? REAL(1.0) : result;
         result = odd ? copysign(result, x) : result;
-        result = (x < 0) & (x > -INFINITE) & !whole ? UNDEFINED : result;
+        result = ((x < 0) & (x > -INFINITE) & !whole) ? UNDEFINED : result;
     }
     return result;
 }

@@ -24,5 +24,5 @@ static real large_gamma(real x) {
 
 static real tgamma_real(real x) {
     real result = fabs(x) < STIRLING_START ? small_gamma(x) : large_gamma(x);
-    return is_pole(x) & (x != 0) ? UNDEFINED : result;
+    return (is_pole(x) & (x != 0)) ? UNDEFINED : result;
 }

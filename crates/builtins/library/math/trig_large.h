@@ -1,4 +1,4 @@
-// Reduces any finite angle, by summing its exact products with the digits of 1 / pi and dropping whole turns on the way.
+// Reduces any finite angle, by summing its exact products with the digits of 1 / pi and dropping whole turns.
 // All lanes read the same digit, so there is no gather, and as a loop it adds little code to each caller.
 #include "trig_large_constants.h"
 
