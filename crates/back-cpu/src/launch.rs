@@ -1,0 +1,125 @@
+//! Cuts a launch into tiles, and runs them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use lanewright_ir::{Argument, Global, KernelFailure, NdRange};
+use memmap2::MmapMut;
+
+use crate::frame::{self, Word};
+use crate::{Error, Executable};
+
+const PAGE: usize = 4096;
+
+/// A kernel with its range and its arguments. Each tile is one task.
+pub struct Launch {
+    executable: Arc<Executable>,
+    /// The frame's words, but for those that describe the tile.
+    words: Vec<u64>,
+    frame_bytes: usize,
+    global: [u64; 3],
+    tile: [u64; 3],
+    tile_counts: [u64; 3],
+}
+
+/// The memory in which one thread runs tiles. It grows to suit each launch.
+#[derive(Default)]
+pub struct Arena {
+    pages: Option<MmapMut>,
+}
+
+impl Launch {
+    /// `variables` has the address of each of the module's variables in constant or global memory.
+    pub fn new(
+        executable: Arc<Executable>,
+        range: &NdRange,
+        arguments: &[Argument],
+        variables: &[u64],
+        threads: usize,
+    ) -> Result<Launch, Error> {
+        let mut frame = executable.interface.frame.clone();
+        let mut words = vec![0; frame.word_count];
+        for (index, argument) in arguments.iter().enumerate() {
+            words[frame.index(Word::Argument(index))] = match *argument {
+                Argument::Scalar(bits) | Argument::Memory { address: bits, .. } => bits,
+                Argument::Local(bytes) => frame.reserve(bytes, frame::ALIGNMENT)?.into(),
+            };
+        }
+        let first_variable = frame.index(Word::Variable(Global::new(0)));
+        words[first_variable..].iter_mut().zip(variables).for_each(|(word, &address)| *word = address);
+        words[frame.index(Word::Dimensions)] = range.dimensions.into();
+        for (axis, groups) in range.groups().into_iter().enumerate() {
+            words[frame.index(Word::GlobalOffset(axis))] = range.offset[axis];
+            words[frame.index(Word::GlobalSize(axis))] = range.global[axis];
+            words[frame.index(Word::GroupCount(axis))] = groups;
+        }
+        let tile = executable.interface.tiling.tile_size(range, threads);
+        let tile_counts = std::array::from_fn(|axis| range.global[axis].div_ceil(tile[axis]));
+        // A masked vector may be read whole where it straddles the end of the last variable.
+        let frame_bytes = frame.size as usize + frame::ALIGNMENT as usize;
+        Ok(Launch { executable, words, frame_bytes, global: range.global, tile, tile_counts })
+    }
+
+    /// Tasks are independent, but a work-group may wait for an earlier one, so they must start in ascending order.
+    pub fn tasks(&self) -> u64 {
+        self.tile_counts.iter().fold(1, |product, &count| product.saturating_mul(count))
+    }
+
+    /// # Safety
+    ///
+    /// The executable was compiled for facts that hold of this launch, the arguments have the kinds of the kernel's
+    /// parameters, and their memory is alive. The kernel stays within it: nothing checks its accesses.
+    #[allow(unsafe_code)]
+    pub unsafe fn run(&self, tasks: Range<u64>, arena: &mut Arena) -> Result<(), KernelFailure> {
+        let interface = &self.executable.interface;
+        let (frame, tiling) = (&interface.frame, &interface.tiling);
+        let below = self.executable.spill_bytes.next_multiple_of(PAGE);
+        let memory = arena.words(below + self.frame_bytes)?;
+        let first_word = below / 8;
+        memory[first_word..][..self.words.len()].copy_from_slice(&self.words);
+        let [columns, rows, _] = self.tile_counts;
+        let mut index = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
+        let granules: [u64; 3] = std::array::from_fn(|axis| self.tile[axis].div_ceil(tiling.granule()[axis].into()));
+        for _ in tasks {
+            let size =
+                std::array::from_fn(|axis| self.tile[axis].min(self.global[axis] - index[axis] * self.tile[axis]));
+            for (axis, extent) in tiling.extents(size).into_iter().enumerate() {
+                memory[first_word + frame.index(Word::Tile(axis))] = index[axis] * granules[axis];
+                memory[first_word + frame.index(Word::Extent(axis))] = extent;
+            }
+            // SAFETY: the arena has room on both sides of the frame, which starts on a page and has just been filled
+            // in. The caller vouches for the rest.
+            unsafe { self.executable.run_tile(memory.as_mut_ptr().add(first_word)) };
+            if let Some(failure) = memory[first_word + frame.index(Word::Failure)].checked_sub(1) {
+                let known = interface.failures.get(failure as usize).cloned();
+                return Err(known.unwrap_or_else(|| {
+                    without_location("the kernel wrote outside its local or private memory".into())
+                }));
+            }
+            for (index, &count) in index.iter_mut().zip(&self.tile_counts) {
+                *index = if *index + 1 == count { 0 } else { *index + 1 };
+                if *index != 0 {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Arena {
+    fn words(&mut self, bytes: usize) -> Result<&mut [u64], KernelFailure> {
+        let pages = match self.pages.take().filter(|pages| pages.len() >= bytes) {
+            Some(pages) => pages,
+            None => MmapMut::map_anon(bytes.next_multiple_of(16 * PAGE)).map_err(|error| {
+                without_location(format!("cannot allocate {bytes} bytes of local and private memory: {error}"))
+            })?,
+        };
+        Ok(bytemuck::cast_slice_mut(self.pages.insert(pages)))
+    }
+}
+
+fn without_location(message: String) -> KernelFailure {
+    KernelFailure { message, location: "the launch".to_owned() }
+}

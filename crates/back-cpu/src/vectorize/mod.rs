@@ -1,0 +1,64 @@
+//! Turns a kernel, which describes one work-item, into a vector program, which runs a tile of them.
+//!
+//! A *lane* is a work-item. A *vector* is a run of lanes along x. A *gang* is the vectors, one to four, whose
+//! instructions are interleaved so that the core has independent work. A *tile* is what one call of the code runs: a
+//! work-group, or any box of work-items if the kernel cannot tell the difference.
+//!
+//! 1. `tiling` and `cost` choose the lanes and what a tile is.
+//! 2. `prepare` rewrites ids, arguments and variables in terms of a few inputs, and narrows addresses.
+//! 3. `regions` cuts the kernel at its barriers.
+//! 4. `order` and `shapes` find each region's structure, and how each of its values varies over the lanes.
+//! 5. `schedule` writes the loops over gangs and the steps between regions. Inside them, `linearize` turns control
+//!    flow into masks, and `widen` turns instructions into vector code.
+
+mod cost;
+mod divergence;
+mod linearize;
+mod loop_exits;
+mod order;
+mod prepare;
+mod regions;
+mod schedule;
+mod shapes;
+mod split;
+mod tiling;
+mod widen;
+
+use lanewright_ir::{Function, KernelFailure, LaunchFacts, Module};
+use tiling::Tiling;
+
+use crate::frame::Frame;
+use crate::vir::{Program, Target};
+use crate::{Error, Overrides};
+
+/// What a launch must know about the code.
+pub struct Interface {
+    pub frame: Frame,
+    pub tiling: Tiling,
+    pub failures: Vec<KernelFailure>,
+    /// The choices that were made, in words.
+    pub summary: String,
+}
+
+/// `targets` go from the most lanes to one.
+pub fn vectorize(
+    module: &Module,
+    kernel: &Function,
+    facts: &LaunchFacts,
+    targets: &[Target],
+    overrides: Overrides,
+) -> Result<(Program, Interface), Error> {
+    let mut kernel = kernel.clone();
+    prepare::refuse_unsupported(module, &kernel)?;
+    lanewright_opt::merge_accesses(module, &mut kernel);
+    let survey = tiling::Survey::of(&kernel);
+    let plan_for = |target: Target| {
+        let tiling = Tiling::choose(&survey, facts, target.lanes);
+        regions::Plan::new(prepare::prepare(module, kernel.clone(), facts, &tiling)?, tiling, target)
+    };
+    let mut plan = plan_for(cost::choose_target(&survey, facts, targets, overrides.lanes))?;
+    if plan.target.lanes > 1 && overrides.lanes.is_none() && cost::one_lane_is_faster(&plan) {
+        plan = plan_for(targets[targets.len() - 1])?;
+    }
+    Ok(schedule::schedule(module, plan, overrides.gang))
+}

@@ -1,0 +1,217 @@
+//! Replaces parameters, work-item queries and the addresses of variables by arithmetic on inputs.
+//!
+//! ```text
+//! work_item global_id 0      =>      offset + tile * granule + position
+//! slot_address s             =>      storage + (vector * lanes + lane) * size
+//! ```
+
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{
+    AddressSpace, Builder, Cfg, Edge, Function, Global, LaunchFacts, Module, Op, ParamKind, Query, Slot, Terminator,
+    Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::narrow::{Allocation, Notes};
+use super::private::ElementSize;
+use super::{Input, Prepared};
+use crate::Error;
+use crate::frame::{ALIGNMENT, Frame, Word};
+use crate::vectorize::tiling::{MAX_GANG, Tiling};
+
+pub fn lower(
+    module: &Module,
+    mut function: Function,
+    facts: &LaunchFacts,
+    tiling: &Tiling,
+    interleaved: &SecondaryMap<Slot, ElementSize>,
+) -> Result<(Prepared, Notes), Error> {
+    let kinds: Vec<ParamKind> =
+        function.kernel.take().iter().flat_map(|kernel| &kernel.params).map(|param| param.kind).collect();
+    // The entry block is kept for the new code, which so dominates every use.
+    let (params, body) = (function.params().to_vec(), function.add_block());
+    function[body] = std::mem::take(&mut function[Function::ENTRY]);
+    function[body].params.clear();
+    function[Function::ENTRY].terminator = Terminator::Jump(Edge::new(body, &[]));
+    let cfg = Cfg::new(&function);
+    let has_barrier = cfg
+        .order()
+        .iter()
+        .flat_map(|&block| &function[block].instructions)
+        .any(|&value| function[value].op == Op::Barrier);
+    let mut lowering = Lowering {
+        frame: Frame::new(params.len(), module.globals.len()),
+        builder: Builder::new(&mut function, Function::ENTRY),
+        module,
+        facts,
+        tiling,
+        vectors: if has_barrier { tiling.vectors_per_group() } else { MAX_GANG.min(tiling.lanes) },
+        inputs: Vec::new(),
+        notes: Notes::default(),
+    };
+
+    let mut replacements = SecondaryMap::<Value, Option<Value>>::new();
+    for (index, (&param, kind)) in params.iter().zip(kinds).enumerate() {
+        replacements[param] = Some(lowering.argument(index, kind, lowering.builder.ty(param)));
+    }
+    let mut lowered = FxHashMap::<Op, Value>::default();
+    for &block in &cfg.order()[1..] {
+        for value in std::mem::take(&mut lowering.builder.function[block].instructions) {
+            let op = lowering.builder.function[value].op;
+            let replacement = match op {
+                _ if lowered.contains_key(&op) => lowered[&op],
+                Op::WorkItem(query, axis) => lowering.query(query, axis.into()),
+                Op::GlobalAddress(variable) => lowering.variable(variable)?,
+                Op::SlotAddress(slot) => lowering.private(slot, interleaved[slot].bytes())?,
+                _ => {
+                    lowering.builder.function[block].instructions.push(value);
+                    continue;
+                }
+            };
+            lowered.insert(op, replacement);
+            replacements[value] = Some(replacement);
+        }
+    }
+    let Lowering { inputs, frame, notes, .. } = lowering;
+    function.replace_uses(|value| replacements[value].unwrap_or(value));
+    function.slots.clear();
+    Ok((Prepared { function, inputs, frame }, notes))
+}
+
+struct Lowering<'a> {
+    builder: Builder<'a>,
+    module: &'a Module,
+    facts: &'a LaunchFacts,
+    tiling: &'a Tiling,
+    /// How many vectors have private variables at once.
+    vectors: u32,
+    inputs: Vec<Input>,
+    frame: Frame,
+    notes: Notes,
+}
+
+impl Lowering<'_> {
+    /// A parameter that other queries may share.
+    fn input(&mut self, input: Input, ty: Type) -> Value {
+        match self.inputs.iter().position(|&known| known == input) {
+            Some(index) => self.builder.function.params()[index],
+            None => self.new_input(input, ty),
+        }
+    }
+
+    fn new_input(&mut self, input: Input, ty: Type) -> Value {
+        self.inputs.push(input);
+        self.builder.function.add_param(Function::ENTRY, ty)
+    }
+
+    fn allocation(&mut self, input: Input, ty: Type, allocation: Allocation) -> Value {
+        let address = self.new_input(input, ty);
+        self.notes.allocations[address] = allocation;
+        address
+    }
+
+    fn word(&mut self, word: Word) -> Value {
+        self.input(Input::Word { word, size: None }, Type::I64)
+    }
+
+    fn argument(&mut self, index: usize, kind: ParamKind, ty: Type) -> Value {
+        let input = |size| Input::Word { word: Word::Argument(index), size };
+        match kind {
+            ParamKind::Scalar => self.new_input(input(None), ty),
+            ParamKind::Bytes(layout) => self.allocation(input(layout.size.try_into().ok()), ty, Allocation::Small),
+            ParamKind::Buffer { .. } => self.allocation(
+                input(None),
+                ty,
+                if self.facts.small_buffers { Allocation::Small } else { Allocation::Any },
+            ),
+            ParamKind::Local { .. } => {
+                let frame = self.allocation(Input::Storage { offset: 0, size: None }, ty, Allocation::Small);
+                let offset = self.word(Word::Argument(index));
+                self.builder.binary(Op::Offset, frame, offset)
+            }
+        }
+    }
+
+    fn variable(&mut self, variable: Global) -> Result<Value, Error> {
+        let data = &self.module.globals[variable];
+        let size = u32::try_from(data.layout.size).ok().filter(|&size| u64::from(size) <= LaunchFacts::SMALL);
+        let input = match data.space {
+            AddressSpace::Local => {
+                Input::Storage { offset: self.frame.reserve(data.layout.size, data.layout.align.max(64))?, size }
+            }
+            _ => Input::Word { word: Word::Variable(variable), size },
+        };
+        Ok(self.allocation(
+            input,
+            Type::Pointer(data.space),
+            if size.is_some() { Allocation::Small } else { Allocation::Any },
+        ))
+    }
+
+    fn private(&mut self, slot: Slot, element: Option<u32>) -> Result<Value, Error> {
+        let (layout, lanes) = (self.builder.function.slots[slot].layout, u64::from(self.tiling.lanes));
+        let size = layout.size.next_multiple_of(element.unwrap_or(1).max(layout.align).into());
+        let offset = self.frame.reserve(size * lanes * u64::from(self.vectors), layout.align.max(ALIGNMENT))?;
+        let (vector, lane) = (self.input(Input::Vector, Type::I32), self.input(Input::Lane, Type::I32));
+        let vector_start = self.builder.binary_constant(Op::Mul, vector, size * lanes);
+        let lane_start = self.builder.binary_constant(Op::Mul, lane, element.map_or(size, u64::from));
+        let start = self.builder.binary(Op::Add, vector_start, lane_start);
+        let (storage, ty) = (Input::Storage { offset, size: None }, Type::Pointer(AddressSpace::Private));
+        if element.is_some() {
+            return Ok(self.allocation(storage, ty, Allocation::Interleaved { start, lanes: self.tiling.lanes }));
+        }
+        let (storage, start) =
+            (self.allocation(storage, ty, Allocation::Small), self.builder.emit(Op::SExt, Type::I64, &[start]));
+        Ok(self.builder.binary(Op::Offset, storage, start))
+    }
+
+    fn query(&mut self, query: Query, axis: usize) -> Value {
+        let (local, grouped) = (u64::from(self.facts.local[axis]), self.tiling.group.is_some());
+        let value = match query {
+            Query::GlobalId => {
+                let (offset, id) = (self.query(Query::GlobalOffset, axis), self.id_from_offset(axis));
+                self.builder.binary(Op::Add, offset, id)
+            }
+            Query::LocalId if grouped => self.position(axis),
+            Query::GroupId if grouped => self.word(Word::Tile(axis)),
+            Query::LocalId | Query::GroupId => {
+                let id = self.id_from_offset(axis);
+                self.builder.binary_constant(if query == Query::LocalId { Op::URem } else { Op::UDiv }, id, local)
+            }
+            Query::LocalSize => self.builder.constant(Type::I64, local),
+            Query::GlobalOffset if self.facts.zero_offset => self.builder.constant(Type::I64, 0),
+            Query::GlobalOffset => self.word(Word::GlobalOffset(axis)),
+            Query::GlobalSize => self.word(Word::GlobalSize(axis)),
+            Query::GroupCount => self.word(Word::GroupCount(axis)),
+            Query::Dimensions => self.word(Word::Dimensions),
+        };
+        self.bounded(value, if query == Query::LocalId { Some(local - 1) } else { None })
+    }
+
+    /// Notes that a fact about the launch is at most `bound`, or is small if the whole range is.
+    fn bounded(&mut self, value: Value, bound: Option<u64>) -> Value {
+        self.notes
+            .bounds
+            .extend(bound.or(self.facts.small_range.then_some(LaunchFacts::SMALL)).map(|bound| (value, bound)));
+        value
+    }
+
+    fn id_from_offset(&mut self, axis: usize) -> Value {
+        let (tile, position) = (self.word(Word::Tile(axis)), self.position(axis));
+        let start = self.builder.binary_constant(Op::Mul, tile, self.tiling.granule()[axis].into());
+        let id = self.builder.binary(Op::Add, start, position);
+        self.bounded(id, None)
+    }
+
+    /// How far the work-item is from its tile's corner.
+    fn position(&mut self, axis: usize) -> Value {
+        let Some(row) = self.tiling.folded_row.filter(|_| axis < 2) else {
+            return self.input(Input::Position(axis), Type::I64);
+        };
+        let along_rows = self.input(Input::Position(0), Type::I64);
+        let along_rows = self.builder.emit(Op::Trunc, Type::I32, &[along_rows]);
+        let position =
+            self.builder.binary_constant(if axis == 0 { Op::URem } else { Op::UDiv }, along_rows, row.into());
+        self.builder.emit(Op::ZExt, Type::I64, &[position])
+    }
+}

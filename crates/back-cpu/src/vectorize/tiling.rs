@@ -1,0 +1,226 @@
+//! How the work-items of a launch are cut into tiles, and where in a tile each lane is.
+
+use lanewright_ir::{Cfg, Effects, Function, LaunchFacts, NdRange, Op, Query, Terminator, Type, Value};
+use lanewright_opt::analysis::{Dominators, Loops};
+use rustc_hash::FxHashSet;
+
+use super::cost::frequency;
+
+/// The most vectors in a gang.
+pub const MAX_GANG: u32 = 4;
+
+/// What the choice of lanes and tiles needs to know about a kernel.
+pub struct Survey {
+    /// It uses local memory or barriers.
+    pub cooperates: bool,
+    /// It asks for local or group ids.
+    pub sees_groups: bool,
+    /// It loops until memory changes. A lane that did so could wait forever for another lane of its vector.
+    pub may_wait: bool,
+    pub private_bytes: u64,
+    /// The share of its arithmetic that is on 64-bit data.
+    pub wide_share: f32,
+}
+
+impl Survey {
+    pub fn of(function: &Function) -> Survey {
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(function, &cfg, &Dominators::new(function, &cfg));
+        let is_local = |value: Value| function[value].ty == Type::Pointer(lanewright_ir::AddressSpace::Local);
+        let mut survey = Survey {
+            cooperates: function.params().iter().any(|&param| is_local(param)),
+            sees_groups: false,
+            may_wait: false,
+            private_bytes: function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.layout.size)),
+            wide_share: 0.0,
+        };
+        let (mut wide, mut narrow) = (0.0, f32::MIN_POSITIVE);
+        let mut polled = Vec::new();
+        for &block in cfg.order() {
+            let depth = loops.innermost(block).map_or(0, |id| loops.depth(id));
+            for &value in &function[block].instructions {
+                let data = &function[value];
+                survey.cooperates |= data.op == Op::Barrier || is_local(value);
+                survey.sees_groups |= matches!(data.op, Op::WorkItem(Query::LocalId | Query::GroupId, _));
+                let polls = data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
+                polled.extend((polls && depth > 0 && data.ty != Type::Void).then_some(value));
+                let weight = if function[block].cold { 0.0 } else { frequency(depth) };
+                match (data.ty, data.op) {
+                    (Type::F64, _) | (Type::I64, Op::Xor | Op::Or | Op::And | Op::LShr | Op::RotateLeft) => {
+                        wide += weight
+                    }
+                    (Type::F32, _) | (Type::I32, Op::Xor | Op::Or | Op::And | Op::LShr | Op::RotateLeft) => {
+                        narrow += weight
+                    }
+                    _ => {}
+                }
+            }
+        }
+        survey.wide_share = wide / (wide + narrow);
+        survey.may_wait = !polled.is_empty() && decides_a_branch_in_a_loop(function, &cfg, &loops, polled);
+        survey
+    }
+}
+
+/// Whether any of `sources` flows into the condition of a branch inside a loop.
+fn decides_a_branch_in_a_loop(function: &Function, cfg: &Cfg, loops: &Loops, sources: Vec<Value>) -> bool {
+    let mut tainted: FxHashSet<Value> = sources.into_iter().collect();
+    let mut memory_is_tainted = false;
+    loop {
+        let before = (tainted.len(), memory_is_tainted);
+        for &block in cfg.order() {
+            for &value in &function[block].instructions {
+                let data = &function[value];
+                let is_private = || {
+                    function[data.operands[0]]
+                        .ty
+                        .address_space()
+                        .is_some_and(|space| space >= lanewright_ir::AddressSpace::Private)
+                };
+                let takes_taint = data.operands.iter().any(|operand| tainted.contains(operand));
+                memory_is_tainted |= takes_taint && matches!(data.op, Op::Store(_)) && is_private();
+                if takes_taint || (memory_is_tainted && matches!(data.op, Op::Load(_)) && is_private()) {
+                    tainted.insert(value);
+                }
+            }
+            let terminator = &function[block].terminator;
+            if matches!(terminator, Terminator::Branch(condition, _) if tainted.contains(condition))
+                && loops.innermost(block).is_some()
+            {
+                return true;
+            }
+            for (arg, &param) in
+                terminator.edges().iter().flat_map(|edge| edge.args.iter().zip(&function[edge.target].params))
+            {
+                if tainted.contains(arg) {
+                    tainted.insert(param);
+                }
+            }
+        }
+        if before == (tainted.len(), memory_is_tainted) {
+            return false;
+        }
+    }
+}
+
+/// A lane has a *position* in its tile on three axes. Vectors run along the first.
+#[derive(Clone, Debug)]
+pub struct Tiling {
+    pub lanes: u32,
+    /// The group size, if a tile is a work-group.
+    pub group: Option<[u32; 3]>,
+    /// The length of a row, if rows are so short that the first axis runs through them one after another.
+    pub folded_row: Option<u32>,
+    /// Neighbouring rows read neighbouring memory, so tiles should be blocks rather than long strips.
+    pub blocked: bool,
+    /// Numbers that divide the extent of every tile.
+    divisors: [u32; 3],
+    global_class: [u32; 3],
+}
+
+impl Tiling {
+    pub fn choose(survey: &Survey, facts: &LaunchFacts, lanes: u32) -> Tiling {
+        let grouped = Tiling::keeps_groups(survey, facts, lanes);
+        let [width, height, depth] = if grouped { facts.local } else { facts.global_class };
+        let folded_row = (height > 1 && utilization(width, lanes) < 0.7).then_some(width);
+        let power_of_two_in = |size: u32| (1 << size.trailing_zeros()).min(LaunchFacts::WIDE);
+        let divisors = match (grouped, folded_row) {
+            (true, None) => [width, height, depth],
+            (true, Some(_)) => [width * height, 1, depth],
+            (false, None) => [power_of_two_in(width), power_of_two_in(height).min(MAX_GANG), 1],
+            (false, Some(_)) => [power_of_two_in(width * power_of_two_in(height)), 1, 1],
+        };
+        let group = grouped.then_some(facts.local);
+        Tiling { lanes, group, folded_row, blocked: false, divisors, global_class: facts.global_class }
+    }
+
+    /// A kernel that only asks for its group's ids can have them computed, which pays if groups are narrow.
+    fn keeps_groups(survey: &Survey, facts: &LaunchFacts, lanes: u32) -> bool {
+        let [width, height, depth] = facts.local;
+        survey.cooperates
+            || survey.may_wait
+            || (survey.sees_groups && width % lanes == 0 && width * height * depth >= 16)
+    }
+
+    /// The share of lanes that would have a work-item, counting a vector that spans rows as half as good.
+    pub fn efficiency(survey: &Survey, facts: &LaunchFacts, lanes: u32) -> f32 {
+        let tiling = Tiling::choose(survey, facts, lanes);
+        let [width, height, _] = tiling.group.unwrap_or(facts.global_class);
+        if tiling.folded_row.is_some() { utilization(width * height, lanes) / 2.0 } else { utilization(width, lanes) }
+    }
+
+    /// The extent of every tile on an axis, if it is known.
+    pub fn fixed_extent(&self, axis: usize) -> Option<u32> {
+        match self.group {
+            Some(_) => Some(self.divisors[axis]),
+            None if self.folded_row.is_some() && axis < 2 => (axis == 1).then_some(1),
+            None => Some(self.global_class[axis]).filter(|&size| size == 1 || (axis == 0 && size <= LaunchFacts::WIDE)),
+        }
+    }
+
+    /// Whether this many vectors can be interleaved along an axis without any of them lying wholly outside a tile.
+    pub fn fits_gang(&self, axis: usize, vectors: u32) -> bool {
+        match (axis, self.fixed_extent(axis)) {
+            (0, Some(extent)) => extent.div_ceil(self.lanes) % vectors == 0,
+            // The last gang of a row is masked.
+            (0, None) => true,
+            _ => self.divisors[axis].is_multiple_of(vectors),
+        }
+    }
+
+    /// Whether a gang of this many lanes along the first axis may reach past the end of a tile.
+    pub fn has_tail(&self, gang_lanes: u32) -> bool {
+        !self.fixed_extent(0).unwrap_or(self.divisors[0]).is_multiple_of(gang_lanes)
+    }
+
+    /// How many vectors a row of a work-group has.
+    pub fn vectors_per_row(&self) -> u32 {
+        self.divisors[0].div_ceil(self.lanes)
+    }
+
+    pub fn vectors_per_group(&self) -> u32 {
+        self.vectors_per_row() * self.divisors[1] * self.divisors[2]
+    }
+
+    /// Tiles start at multiples of this.
+    pub fn granule(&self) -> [u32; 3] {
+        self.group.unwrap_or(if self.folded_row.is_some() {
+            [1, LaunchFacts::WIDE, 1]
+        } else {
+            [LaunchFacts::WIDE, 1, 1]
+        })
+    }
+
+    /// The extents of a tile of `size` work-items.
+    pub fn extents(&self, [width, height, depth]: [u64; 3]) -> [u64; 3] {
+        if self.folded_row.is_some() { [width * height, 1, depth] } else { [width, height, depth] }
+    }
+
+    /// The size of all but the last tiles: large enough to make a call cheap, small enough to share the work out.
+    pub fn tile_size(&self, range: &NdRange, threads: usize) -> [u64; 3] {
+        const TILES_PER_THREAD: u64 = 32;
+        const MOST_ITEMS: u64 = 8192;
+        const BLOCK_ROWS: u64 = 64;
+        if let Some(group) = self.group {
+            return group.map(u64::from);
+        }
+        let granule = u64::from(LaunchFacts::WIDE);
+        let items = range.global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
+        let wanted = (items / (TILES_PER_THREAD * threads as u64)).clamp(granule, MOST_ITEMS);
+        let [columns, rows, layers] = range.global;
+        let (width, row_step) = match self.folded_row {
+            Some(row) => (row.into(), granule),
+            None if self.blocked => {
+                ((wanted / BLOCK_ROWS.min(rows)).next_multiple_of(granule), self.divisors[1].into())
+            }
+            None => ((wanted / u64::from(self.divisors[1])).next_multiple_of(granule), self.divisors[1].into()),
+        };
+        let width = if self.fixed_extent(0).is_some() { columns } else { width.min(columns) };
+        let height = (wanted / width).max(1).next_multiple_of(row_step).min(rows);
+        [width, height, (wanted / (width * height)).clamp(1, layers)]
+    }
+}
+
+fn utilization(items: u32, lanes: u32) -> f32 {
+    items as f32 / items.next_multiple_of(lanes) as f32
+}

@@ -1,0 +1,151 @@
+//! Turns one work-item's instructions into a gang's.
+//!
+//! Every value becomes one node for each vector of the gang, called its *parts*. A part is a vector or a mask if the
+//! value is varying, a vector with equal lanes if it is a uniform float, and otherwise a scalar: the base.
+
+mod arithmetic;
+mod atomics;
+mod loads;
+mod places;
+mod stores;
+
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{MemoryOrder, Op, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::divergence::Variation;
+use super::regions::{Plan, Region};
+use super::shapes::Shape;
+use crate::graph::{Node, Nodes};
+use crate::vir::{Builder, Element, Ty, Vop};
+
+/// How many vectors are interleaved along the first two axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gang {
+    pub across: u32,
+    pub down: u32,
+}
+
+impl Gang {
+    pub fn size(self) -> usize {
+        (self.across * self.down) as usize
+    }
+
+    /// Whether something that varies so can differ within the gang.
+    pub fn is_split_by(self, variation: Variation) -> bool {
+        variation.contains(Variation::LANE)
+            || (self.across > 1 && variation.contains(Variation::X))
+            || (self.down > 1 && variation.contains(Variation::Y))
+    }
+}
+
+/// The lanes that run the current block.
+#[derive(Clone)]
+pub struct Mask {
+    pub parts: Nodes,
+    /// Some lane of some part is known to be on.
+    pub non_empty: bool,
+    /// Only tests of ids, such as `id < n`, have switched lanes off. Those leave most gangs full.
+    pub only_guards: bool,
+}
+
+pub struct Widener<'a> {
+    pub builder: &'a mut Builder,
+    pub plan: &'a Plan,
+    pub region: &'a Region,
+    pub gang: Gang,
+    pub mask: Mask,
+    values: SecondaryMap<Value, Nodes>,
+    /// For a load of several elements, the parts of each.
+    elements: FxHashMap<Value, SmallVec<[Nodes; 4]>>,
+}
+
+/// What holds a part of a value.
+pub fn part_type(ty: Type, shape: Shape) -> Ty {
+    match ty {
+        Type::Bool if shape.is_varying() => Ty::Mask,
+        _ if shape.is_varying() || ty.is_float() => Ty::Lanes(Element::of(ty)),
+        _ => Ty::Scalar(Element::of(ty)),
+    }
+}
+
+impl<'a> Widener<'a> {
+    pub fn new(builder: &'a mut Builder, plan: &'a Plan, region: &'a Region, gang: Gang) -> Self {
+        let mask = Mask { parts: smallvec![builder.full_mask(); gang.size()], non_empty: true, only_guards: true };
+        let values = SecondaryMap::with_capacity(region.function.values.len());
+        Widener { builder, plan, region, gang, mask, values, elements: FxHashMap::default() }
+    }
+
+    pub fn shape(&self, value: Value) -> Shape {
+        self.region.shapes.of(value)
+    }
+
+    /// How many of a value's parts can differ.
+    pub fn distinct_parts(&self, shape: Shape) -> usize {
+        if self.gang.is_split_by(shape.variation) { self.gang.size() } else { 1 }
+    }
+
+    /// `parts` has one node for each vector, or one for all.
+    pub fn define(&mut self, value: Value, parts: Nodes) {
+        self.values[value] = if parts.len() == 1 { smallvec![parts[0]; self.gang.size()] } else { parts };
+    }
+
+    pub fn part(&mut self, value: Value, part: usize) -> Node {
+        let data = &self.region.function[value];
+        match data.op {
+            Op::Const(bits) => self.builder.constant(part_type(data.ty, Shape::CONSTANT), bits as i64),
+            Op::Undef => self.builder.constant(part_type(data.ty, Shape::CONSTANT), 0),
+            _ => self.values[value][part],
+        }
+    }
+
+    /// A part as a vector or a mask, whatever its shape.
+    pub fn lanes(&mut self, value: Value, part: usize) -> Node {
+        let (node, ty) = (self.part(value, part), self.region.function[value].ty);
+        match self.shape(value).exact_stride() {
+            Some(_) if ty == Type::Bool => self.builder.splat_truth(node),
+            Some(stride) if !ty.is_float() => self.builder.ramp(node, stride),
+            _ => node,
+        }
+    }
+
+    /// All parts of a value, as it is passed to something of this shape.
+    pub fn parts_as(&mut self, value: Value, shape: Shape) -> Nodes {
+        let (data, size) = (&self.region.function[value], self.gang.size());
+        let part = |part| match data.op {
+            Op::Undef => self.builder.undef(part_type(data.ty, shape)),
+            _ if shape.is_varying() => self.lanes(value, part),
+            _ => self.part(value, part),
+        };
+        (0..size).map(part).collect()
+    }
+
+    pub fn instruction(&mut self, value: Value) {
+        let data = &self.region.function[value];
+        self.builder.location = data.location;
+        let parts = match data.op {
+            Op::Load(_) => return self.load(value),
+            Op::Store(_) => return self.store(value),
+            Op::Atomic(..) | Op::CompareExchange(_) => return self.atomic(value),
+            Op::Extract(index) => self.elements[&data.operands[0]][index as usize].clone(),
+            // The processor keeps every other order by itself, and nothing here reorders accesses.
+            Op::Fence(ordering) if ordering.order == MemoryOrder::SequentiallyConsistent => {
+                smallvec![self.builder.add(Vop::Fence, Ty::Void, &[])]
+            }
+            // The store reads an aggregate's operands, and the block's exit reads a barrier's.
+            Op::Fence(_) | Op::Aggregate | Op::Call(_) => return,
+            _ => (0..self.distinct_parts(self.shape(value))).map(|part| self.arithmetic(value, part)).collect(),
+        };
+        self.define(value, parts);
+    }
+
+    /// Whether any lane is on, among the vectors that one of `count` distinct parts stands for.
+    fn is_active(&mut self, part: usize, count: usize) -> Node {
+        match count {
+            1 if self.mask.non_empty => self.builder.constant(Ty::I32, 1),
+            1 => self.builder.any(&self.mask.parts),
+            _ => self.builder.any(&self.mask.parts[part..=part]),
+        }
+    }
+}
