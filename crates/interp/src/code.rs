@@ -1,0 +1,112 @@
+//! A kernel and its callees as one flat list of steps over one register file.
+//!
+//! No function may reach itself, so each value has a fixed register and each slot a fixed address. An aggregate
+//! takes one register for each of its scalars, in order.
+
+use std::ops::Range;
+
+use lanewright_ir::{Location, Op, Query, Type};
+
+use crate::memory::Area;
+
+pub(crate) type Register = usize;
+
+/// An index into [`Code::labels`].
+pub(crate) type Label = usize;
+
+pub(crate) struct Code {
+    /// The kernel starts at the first.
+    pub steps: Vec<Step>,
+    /// Where each step came from.
+    pub locations: Vec<Location>,
+    /// The step that each label stands for.
+    pub labels: Vec<usize>,
+    /// The register file of a new work-item. Constants and arguments are in place, and no step overwrites them.
+    pub registers: Vec<u64>,
+    pub leaves: Vec<Leaf>,
+    pub private: Area,
+    pub local: Area,
+}
+
+/// The register file starts with the answers to the work-item queries.
+pub(crate) const QUERY_REGISTERS: usize = Query::ALL.len() * 3;
+
+pub(crate) fn query_register(query: Query, axis: usize) -> Register {
+    query as usize * 3 + axis
+}
+
+/// The bytes that one scalar of a value takes, counted from the value's start in memory.
+pub(crate) type Leaf = Range<usize>;
+
+/// A value's way between registers and memory.
+pub(crate) struct Transfer {
+    pub pointer: Register,
+    pub value: Register,
+    /// Indices into [`Code::leaves`].
+    pub leaves: Range<usize>,
+    /// Up to the end of the last scalar, so that padding after it need not exist.
+    pub length: u64,
+}
+
+pub(crate) enum Step {
+    Evaluate {
+        op: Op,
+        ty: Type,
+        operand_ty: Type,
+        to: Register,
+        operands: [Register; 3],
+        count: u8,
+    },
+    Move {
+        to: Register,
+        from: Register,
+        width: usize,
+    },
+    Select {
+        to: Register,
+        condition: Register,
+        arms: [Register; 2],
+        width: usize,
+    },
+    Access(Access),
+    /// Follows an access by which a work-item could be waiting for another.
+    Poll,
+    Barrier,
+    Jump(Label),
+    JumpUnless(Register, Label),
+    Call(Label),
+    Return,
+    Fail(Box<str>),
+}
+
+/// A step that touches memory.
+pub(crate) enum Access {
+    Load(Transfer),
+    Store(Transfer),
+    Copy {
+        to: Register,
+        from: Register,
+        length: u64,
+    },
+    Zero {
+        pointer: Register,
+        length: u64,
+    },
+    /// Gives a function's slots, which are these bytes of private storage, their starting value.
+    ClearSlots(Range<usize>),
+    /// With no `combine`, an exchange.
+    Atomic {
+        combine: Option<Op>,
+        ty: Type,
+        to: Register,
+        pointer: Register,
+        operand: Register,
+    },
+    CompareExchange {
+        ty: Type,
+        to: Register,
+        pointer: Register,
+        expected: Register,
+        replacement: Register,
+    },
+}

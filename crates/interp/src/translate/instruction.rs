@@ -1,0 +1,123 @@
+//! The steps for each operation.
+
+use cranelift_entity::EntityRef;
+use lanewright_ir::{AddressSpace, AtomicKind, Composite, FunctionId, Global, Op, Type, TypeRule, Value, ValueData};
+
+use super::{Body, Result, Translator};
+use crate::code::{Access, Register, Step, Transfer, query_register};
+
+impl<'a> Translator<'a> {
+    pub(super) fn instruction(&mut self, body: &mut Body<'a>, value: Value) -> Result<()> {
+        let function = body.function;
+        let ValueData { op, ty, ref operands, .. } = function[value];
+        let to = self.register(body, value)?;
+        let registers: Vec<Register> =
+            operands.iter().map(|&operand| self.register(body, operand)).collect::<Result<_>>()?;
+        let [a, b, c] = std::array::from_fn(|index| registers.get(index).copied().unwrap_or(0));
+        let type_of = |index: usize| function[operands[index]].ty;
+        match op {
+            Op::Select => self.emit(Step::Select { to, condition: a, arms: [b, c], width: self.shapes.width(ty) }),
+            Op::Aggregate => self.aggregate(to, registers.iter().copied().zip((0..).map(type_of))),
+            Op::Extract(index) => self.copy(to, a + self.shapes.position(type_of(0), index), ty),
+            Op::Insert(index) => {
+                self.copy(to, a, ty);
+                self.copy(to + self.shapes.position(ty, index), b, type_of(1));
+            }
+            Op::SlotAddress(slot) => self.code.registers[to] = body.slot_addresses[slot],
+            Op::GlobalAddress(global) => self.code.registers[to] = self.global_address(global)?,
+            Op::Offset => self.address_arithmetic(Op::Add, to, a, b),
+            Op::ViewElement => self.view_element(to, a, type_of(0), b),
+            Op::Load(_) => self.transfer(Access::Load, a, to, ty),
+            Op::Store(_) => self.transfer(Access::Store, a, b, type_of(1)),
+            Op::Copy(_, length) => self.access(Access::Copy { to: a, from: b, length: length.into() }),
+            Op::Zero(_, length) => self.access(Access::Zero { pointer: a, length: length.into() }),
+            Op::Atomic(kind, _) => {
+                self.access(Access::Atomic { combine: combiner(kind), ty, to, pointer: a, operand: b })
+            }
+            Op::CompareExchange(_) => {
+                self.access(Access::CompareExchange { ty, to, pointer: a, expected: b, replacement: c })
+            }
+            // One thread runs every work-item, so all accesses are in order already.
+            Op::Fence(_) => {}
+            Op::Barrier => self.emit(Step::Barrier),
+            Op::WorkItem(query, axis) => self.copy(to, query_register(query, axis.into()), ty),
+            Op::Call(callee) => self.call(callee, to, &registers)?,
+            _ if matches!(op.info().rule, TypeRule::Special | TypeRule::Leaf) => {
+                return Err(self.failure(format!("the interpreter cannot run `{}`", op.info().name)));
+            }
+            _ => {
+                let count = registers.len() as u8;
+                self.emit(Step::Evaluate { op, ty, operand_ty: type_of(0), to, operands: [a, b, c], count });
+            }
+        }
+        if op.is_volatile() || matches!(op, Op::Atomic(..) | Op::CompareExchange(_) | Op::Fence(_)) {
+            self.emit(Step::Poll);
+        }
+        Ok(())
+    }
+
+    fn aggregate(&mut self, mut to: Register, fields: impl Iterator<Item = (Register, Type)>) {
+        for (from, ty) in fields {
+            self.copy(to, from, ty);
+            to += self.shapes.width(ty);
+        }
+    }
+
+    fn global_address(&mut self, global: Global) -> Result<u64> {
+        let variable = &self.module.globals[global];
+        if variable.space != AddressSpace::Local {
+            return Ok(self.global_addresses[global.index()]);
+        }
+        if let Some(address) = self.local_addresses[global] {
+            return Ok(address);
+        }
+        let address = self.local_variable(&variable.name, variable.layout.size)?;
+        self.local_addresses[global] = Some(address);
+        Ok(address)
+    }
+
+    fn address_arithmetic(&mut self, op: Op, to: Register, a: Register, b: Register) {
+        self.emit(Step::Evaluate { op, ty: Type::I64, operand_ty: Type::I64, to, operands: [a, b, 0], count: 2 });
+    }
+
+    fn view_element(&mut self, to: Register, view: Register, view_type: Type, index: Register) {
+        let types = &self.module.types;
+        let composite = if let Type::Composite(id) = view_type { Some(types.get(id)) } else { None };
+        let Some(&Composite::View { element, .. }) = composite else { unreachable!("the verifier asks for a view") };
+        let stride = self.constant(types.layout(element).size);
+        self.address_arithmetic(Op::Mul, to, index, stride);
+        // A view's first register is its pointer.
+        self.address_arithmetic(Op::Add, to, view, to);
+    }
+
+    fn transfer(&mut self, direction: fn(Transfer) -> Access, pointer: Register, value: Register, ty: Type) {
+        let leaves = self.shapes.leaves(ty, &mut self.code.leaves);
+        let length = self.code.leaves[leaves.clone()].last().map_or(0, |leaf| leaf.end as u64);
+        self.access(direction(Transfer { pointer, value, leaves, length }));
+    }
+
+    fn call(&mut self, id: FunctionId, to: Register, arguments: &[Register]) -> Result<()> {
+        let (callee, frame) = (&self.module.functions[id], self.frame(id)?);
+        for ((&param, register), &argument) in callee.params().iter().zip(frame.params).zip(arguments) {
+            self.copy(register, argument, callee[param].ty);
+        }
+        self.emit(Step::Call(frame.entry));
+        self.copy(to, frame.result, callee.result);
+        Ok(())
+    }
+}
+
+fn combiner(kind: AtomicKind) -> Option<Op> {
+    Some(match kind {
+        AtomicKind::Add => Op::Add,
+        AtomicKind::Sub => Op::Sub,
+        AtomicKind::And => Op::And,
+        AtomicKind::Or => Op::Or,
+        AtomicKind::Xor => Op::Xor,
+        AtomicKind::SignedMin => Op::SMin,
+        AtomicKind::SignedMax => Op::SMax,
+        AtomicKind::UnsignedMin => Op::UMin,
+        AtomicKind::UnsignedMax => Op::UMax,
+        AtomicKind::Exchange => return None,
+    })
+}
