@@ -30,11 +30,14 @@ fn applied(names: &str, arguments: &str) -> String {
 
 #[test]
 fn math() {
-    let unary = "acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erf erfc exp exp2 exp10 expm1 \
-                 fabs floor ilogb lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh tanpi tgamma \
-                 trunc native_cos native_recip half_sqrt half_log2 degrees radians sign isnan isinf isfinite isnormal signbit";
-    let binary = "atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder native_divide \
-                  half_powr step isequal isless islessgreater isordered";
+    let unary = "\
+        acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erf erfc exp exp2 exp10 \
+        expm1 fabs floor ilogb lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh \
+        tanpi tgamma trunc native_cos native_recip half_sqrt half_log2 degrees radians sign isnan isinf isfinite \
+        isnormal signbit";
+    let binary = "\
+        atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder native_divide \
+        half_powr step isequal isless islessgreater isordered";
     let calls = [
         applied(unary, "x"),
         applied(binary, "x,x"),

@@ -7,7 +7,7 @@ use crate::emitter::{Emitter, Parts};
 use crate::types::{Scalar, Type};
 
 /// Calls the library's scalar function for each component. A second result comes back through a private variable.
-pub fn library(e: &mut Emitter, call: &Call, arguments: &[Value]) -> Value {
+pub fn library(emitter: &mut Emitter, call: &Call, arguments: &[Value]) -> Value {
     let scalar = |shape| call.value_type(shape).and_then(Type::element).expect("the library deals in numbers");
     let result = scalar(call.builtin.result);
     let real = Call { element: if result.is_float() { result } else { call.element }, ..*call };
@@ -16,107 +16,111 @@ pub fn library(e: &mut Emitter, call: &Call, arguments: &[Value]) -> Value {
     let second = match call.builtin.parameters.last() {
         Some(Shape::Out) => call.element,
         Some(Shape::OutInts) => Scalar::Int,
-        _ => return e.map(call.width, arguments, |e, parts| e.call_library(&name, result.ir(), parts)),
+        _ => {
+            return emitter
+                .map(call.width, arguments, |emitter, parts| emitter.call_library(&name, result.ir(), parts));
+        }
     };
-    let temporary = e.slot("", Layout { size: second.bytes().into(), align: second.bytes() });
+    let temporary = emitter.slot("", Layout { size: second.bytes().into(), align: second.bytes() });
     let mut operands = Parts::from(arguments);
     let target = std::mem::replace(&mut operands[arguments.len() - 1], temporary);
     let mut seconds = Parts::new();
-    let first = e.map(call.width, &operands, |e, parts| {
-        let first = e.call_library(&name, result.ir(), parts);
-        seconds.push(e.load_aligned(second.ir(), temporary, second.bytes()));
+    let first = emitter.map(call.width, &operands, |emitter, parts| {
+        let first = emitter.call_library(&name, result.ir(), parts);
+        seconds.push(emitter.load_aligned(second.ir(), temporary, second.bytes()));
         first
     });
-    let seconds = e.vector(&seconds);
-    e.store(target, seconds, Access::aligned(second.bytes()));
+    let seconds = emitter.vector(&seconds);
+    emitter.store(target, seconds, Access::aligned(second.bytes()));
     first
 }
 
-pub fn mad(e: &mut Emitter, _: &Call, a: &[Value]) -> Value {
-    let product = e.fusible(Op::FMul, a[0], a[1]);
-    e.fusible(Op::FAdd, product, a[2])
+pub fn mad(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
+    let product = emitter.fusible(Op::FMul, args[0], args[1]);
+    emitter.fusible(Op::FAdd, product, args[2])
 }
 
-pub fn reciprocal(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let one = e.number(call.element, 1.0);
-    e.op(Op::FDiv, &[one, a[0]])
+pub fn reciprocal(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let one = emitter.number(call.element, 1.0);
+    emitter.op(Op::FDiv, &[one, args[0]])
 }
 
-pub fn copysign(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let (magnitude, sign) = (magnitude_bits(e, call, a[0]), e.bits_of(a[1]));
-    let sign = e.binary_constant(Op::And, sign, call.element.bits_of(-0.0));
-    let bits = e.op(Op::Or, &[magnitude, sign]);
-    e.cast(Op::Bitcast, bits, call.element.ir())
+pub fn copysign(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let (magnitude, sign) = (magnitude_bits(emitter, call, args[0]), emitter.bits_of(args[1]));
+    let sign = emitter.binary_constant(Op::And, sign, call.element.bits_of(-0.0));
+    let bits = emitter.op(Op::Or, &[magnitude, sign]);
+    emitter.cast(Op::Bitcast, bits, call.element.ir())
 }
 
-pub fn degrees(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let factor = e.number(call.element, 1f64.to_degrees());
-    e.op(Op::FMul, &[a[0], factor])
+pub fn degrees(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let factor = emitter.number(call.element, 1f64.to_degrees());
+    emitter.op(Op::FMul, &[args[0], factor])
 }
 
-pub fn radians(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let factor = e.number(call.element, 1f64.to_radians());
-    e.op(Op::FMul, &[a[0], factor])
+pub fn radians(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let factor = emitter.number(call.element, 1f64.to_radians());
+    emitter.op(Op::FMul, &[args[0], factor])
 }
 
 /// A zero keeps its sign, and NaN gives zero.
-pub fn sign(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let zero = e.number(call.element, 0.0);
+pub fn sign(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let zero = emitter.number(call.element, 0.0);
     let cases = [(FloatCondition::Unordered, 0.0), (FloatCondition::Gt, 1.0), (FloatCondition::Lt, -1.0)];
-    cases.into_iter().fold(a[0], |otherwise, (condition, result)| {
-        let (holds, result) = (e.fcmp(condition, a[0], zero), e.number(call.element, result));
-        e.select(holds, result, otherwise)
+    cases.into_iter().fold(args[0], |otherwise, (condition, result)| {
+        let (holds, result) = (emitter.fcmp(condition, args[0], zero), emitter.number(call.element, result));
+        emitter.select(holds, result, otherwise)
     })
 }
 
-pub fn step(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let [zero, one] = [0.0, 1.0].map(|value| e.number(call.element, value));
-    let is_below = e.compare(Op::FCmp(FloatCondition::Lt), a[1], a[0]);
-    e.select(is_below, zero, one)
+pub fn step(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let [zero, one] = [0.0, 1.0].map(|value| emitter.number(call.element, value));
+    let is_below = emitter.compare(Op::FCmp(FloatCondition::Lt), args[1], args[0]);
+    emitter.select(is_below, zero, one)
 }
 
-pub fn mix(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let span = e.op(Op::FSub, &[a[1], a[0]]);
-    mad(e, call, &[span, a[2], a[0]])
+pub fn mix(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let span = emitter.op(Op::FSub, &[args[1], args[0]]);
+    mad(emitter, call, &[span, args[2], args[0]])
 }
 
-pub fn smoothstep(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let [zero, one, minus_two, three] = [0.0, 1.0, -2.0, 3.0].map(|value| e.number(call.element, value));
-    let distances = [e.op(Op::FSub, &[a[2], a[0]]), e.op(Op::FSub, &[a[1], a[0]])];
-    let ratio = e.op(Op::FDiv, &distances);
-    let t = integer::clamp(e, call, &[ratio, zero, one]);
-    let factors = [e.op(Op::FMul, &[t, t]), mad(e, call, &[t, minus_two, three])];
-    e.op(Op::FMul, &factors)
+pub fn smoothstep(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let [zero, one, minus_two, three] = [0.0, 1.0, -2.0, 3.0].map(|value| emitter.number(call.element, value));
+    let distances = [emitter.op(Op::FSub, &[args[2], args[0]]), emitter.op(Op::FSub, &[args[1], args[0]])];
+    let ratio = emitter.op(Op::FDiv, &distances);
+    let t = integer::clamp(emitter, call, &[ratio, zero, one]);
+    let factors = [emitter.op(Op::FMul, &[t, t]), mad(emitter, call, &[t, minus_two, three])];
+    emitter.op(Op::FMul, &factors)
 }
 
-pub fn is_less_or_greater(e: &mut Emitter, _: &Call, a: &[Value]) -> Value {
-    let either = [FloatCondition::Lt, FloatCondition::Gt].map(|condition| e.fcmp(condition, a[0], a[1]));
-    e.op(Op::Or, &either)
+pub fn is_less_or_greater(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
+    let either = [FloatCondition::Lt, FloatCondition::Gt].map(|condition| emitter.fcmp(condition, args[0], args[1]));
+    emitter.op(Op::Or, &either)
 }
 
 // The tests of a float's class look at its bits, so that they still work when arithmetic is promised to be finite.
 
-pub fn is_infinite(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    compare_magnitude(e, call, a[0], IntCondition::Eq, f64::INFINITY)
+pub fn is_infinite(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    compare_magnitude(emitter, call, args[0], IntCondition::Eq, f64::INFINITY)
 }
 
-pub fn is_finite(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    compare_magnitude(e, call, a[0], IntCondition::SignedLt, f64::INFINITY)
+pub fn is_finite(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    compare_magnitude(emitter, call, args[0], IntCondition::SignedLt, f64::INFINITY)
 }
 
-pub fn is_normal(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
+pub fn is_normal(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let least = if call.element == Scalar::Float { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-    let both = [is_finite(e, call, a), compare_magnitude(e, call, a[0], IntCondition::SignedGe, least)];
-    e.op(Op::And, &both)
+    let both =
+        [is_finite(emitter, call, args), compare_magnitude(emitter, call, args[0], IntCondition::SignedGe, least)];
+    emitter.op(Op::And, &both)
 }
 
-fn compare_magnitude(e: &mut Emitter, call: &Call, value: Value, condition: IntCondition, bound: f64) -> Value {
-    let (magnitude, bound) = (magnitude_bits(e, call, value), e.number(call.element, bound));
-    let bound = e.bits_of(bound);
-    e.icmp(condition, magnitude, bound)
+fn compare_magnitude(emitter: &mut Emitter, call: &Call, value: Value, condition: IntCondition, bound: f64) -> Value {
+    let (magnitude, bound) = (magnitude_bits(emitter, call, value), emitter.number(call.element, bound));
+    let bound = emitter.bits_of(bound);
+    emitter.icmp(condition, magnitude, bound)
 }
 
-fn magnitude_bits(e: &mut Emitter, call: &Call, value: Value) -> Value {
-    let bits = e.bits_of(value);
-    e.binary_constant(Op::And, bits, !call.element.bits_of(-0.0))
+fn magnitude_bits(emitter: &mut Emitter, call: &Call, value: Value) -> Value {
+    let bits = emitter.bits_of(value);
+    emitter.binary_constant(Op::And, bits, !call.element.bits_of(-0.0))
 }

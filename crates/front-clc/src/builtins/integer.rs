@@ -6,128 +6,128 @@ use super::Call;
 use crate::emitter::Emitter;
 use crate::types::Scalar;
 
-pub fn min(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    e.op(if call.element.is_float() { Op::FMin } else { call.choose(Op::SMin, Op::UMin) }, a)
+pub fn min(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    emitter.op(if call.element.is_float() { Op::FMin } else { call.choose(Op::SMin, Op::UMin) }, args)
 }
 
-pub fn max(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    e.op(if call.element.is_float() { Op::FMax } else { call.choose(Op::SMax, Op::UMax) }, a)
+pub fn max(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    emitter.op(if call.element.is_float() { Op::FMax } else { call.choose(Op::SMax, Op::UMax) }, args)
 }
 
-pub fn clamp(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let raised = max(e, call, &a[..2]);
-    min(e, call, &[raised, a[2]])
+pub fn clamp(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let raised = max(emitter, call, &args[..2]);
+    min(emitter, call, &[raised, args[2]])
 }
 
-pub fn abs(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    if call.element.is_signed() { e.op(Op::Abs, a) } else { a[0] }
+pub fn abs(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    if call.element.is_signed() { emitter.op(Op::Abs, args) } else { args[0] }
 }
 
-pub fn abs_diff(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let ordered = [max(e, call, a), min(e, call, a)];
-    e.op(Op::Sub, &ordered)
+pub fn abs_diff(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let ordered = [max(emitter, call, args), min(emitter, call, args)];
+    emitter.op(Op::Sub, &ordered)
 }
 
-pub fn add_sat(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
+pub fn add_sat(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     if !call.element.is_signed() {
-        let room = e.binary_constant(Op::Xor, a[0], u64::MAX);
-        let step = e.op(Op::UMin, &[a[1], room]);
-        return e.op(Op::Add, &[a[0], step]);
+        let room = emitter.binary_constant(Op::Xor, args[0], u64::MAX);
+        let step = emitter.op(Op::UMin, &[args[1], room]);
+        return emitter.op(Op::Add, &[args[0], step]);
     }
-    let sum = e.op(Op::Add, a);
-    saturate_signed(e, call, a[0], sum, [a[1], sum])
+    let sum = emitter.op(Op::Add, args);
+    saturate_signed(emitter, call, args[0], sum, [args[1], sum])
 }
 
-pub fn sub_sat(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
+pub fn sub_sat(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     if !call.element.is_signed() {
-        let greater = e.op(Op::UMax, a);
-        return e.op(Op::Sub, &[greater, a[1]]);
+        let greater = emitter.op(Op::UMax, args);
+        return emitter.op(Op::Sub, &[greater, args[1]]);
     }
-    let difference = e.op(Op::Sub, a);
-    saturate_signed(e, call, a[0], difference, [a[0], a[1]])
+    let difference = emitter.op(Op::Sub, args);
+    saturate_signed(emitter, call, args[0], difference, [args[0], args[1]])
 }
 
 /// `result` overflowed if its sign differs from that of `first`, and the signs of `pair` differ too.
-fn saturate_signed(e: &mut Emitter, call: &Call, first: Value, result: Value, pair: [Value; 2]) -> Value {
-    let differences = [e.op(Op::Xor, &[first, result]), e.op(Op::Xor, &pair)];
-    let both = e.op(Op::And, &differences);
-    let (overflowed, limit) = (e.is_negative(both), limit_toward(e, call, first));
-    e.select(overflowed, limit, result)
+fn saturate_signed(emitter: &mut Emitter, call: &Call, first: Value, result: Value, pair: [Value; 2]) -> Value {
+    let differences = [emitter.op(Op::Xor, &[first, result]), emitter.op(Op::Xor, &pair)];
+    let both = emitter.op(Op::And, &differences);
+    let (overflowed, limit) = (emitter.is_negative(both), limit_toward(emitter, call, first));
+    emitter.select(overflowed, limit, result)
 }
 
 /// The least signed number if `value` is negative, otherwise the greatest.
-fn limit_toward(e: &mut Emitter, call: &Call, value: Value) -> Value {
-    let sign = sign_fill(e, call, value);
-    e.binary_constant(Op::Xor, sign, call.element.greatest())
+fn limit_toward(emitter: &mut Emitter, call: &Call, value: Value) -> Value {
+    let sign = sign_fill(emitter, call, value);
+    emitter.binary_constant(Op::Xor, sign, call.element.greatest())
 }
 
-fn sign_fill(e: &mut Emitter, call: &Call, value: Value) -> Value {
-    e.shift(Op::AShr, value, call.element.ir().bits() - 1)
+fn sign_fill(emitter: &mut Emitter, call: &Call, value: Value) -> Value {
+    emitter.shift(Op::AShr, value, call.element.ir().bits() - 1)
 }
 
 /// `x + y` is `2 * (x & y) + (x ^ y)`.
-pub fn hadd(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    average(e, call, a, Op::And, Op::Add)
+pub fn hadd(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    average(emitter, call, args, Op::And, Op::Add)
 }
 
 /// `x + y` is `2 * (x | y) - (x ^ y)`.
-pub fn rhadd(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    average(e, call, a, Op::Or, Op::Sub)
+pub fn rhadd(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    average(emitter, call, args, Op::Or, Op::Sub)
 }
 
-fn average(e: &mut Emitter, call: &Call, a: &[Value], merge: Op, correct: Op) -> Value {
-    let (merged, differing) = (e.op(merge, a), e.op(Op::Xor, a));
-    let half = e.shift(call.choose(Op::AShr, Op::LShr), differing, 1);
-    e.op(correct, &[merged, half])
+fn average(emitter: &mut Emitter, call: &Call, args: &[Value], merge: Op, correct: Op) -> Value {
+    let (merged, differing) = (emitter.op(merge, args), emitter.op(Op::Xor, args));
+    let half = emitter.shift(call.choose(Op::AShr, Op::LShr), differing, 1);
+    emitter.op(correct, &[merged, half])
 }
 
-pub fn mul_hi(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    e.op(call.choose(Op::SMulHigh, Op::UMulHigh), &a[..2])
+pub fn mul_hi(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    emitter.op(call.choose(Op::SMulHigh, Op::UMulHigh), &args[..2])
 }
 
-pub fn mad_hi(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let high = mul_hi(e, call, a);
-    e.op(Op::Add, &[high, a[2]])
+pub fn mad_hi(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let high = mul_hi(emitter, call, args);
+    emitter.op(Op::Add, &[high, args[2]])
 }
 
-pub fn mad24(e: &mut Emitter, _: &Call, a: &[Value]) -> Value {
-    let product = e.op(Op::Mul, &a[..2]);
-    e.op(Op::Add, &[product, a[2]])
+pub fn mad24(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
+    let product = emitter.op(Op::Mul, &args[..2]);
+    emitter.op(Op::Add, &[product, args[2]])
 }
 
 /// Works at twice the width, in two halves. The result fits if the upper half only extends the lower.
-pub fn mad_sat(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let (ty, low, high) = (call.element.ir(), mad24(e, call, a), mul_hi(e, call, a));
-    let carries = e.icmp(IntCondition::UnsignedLt, low, a[2]);
-    let carry = e.cast(Op::ZExt, carries, ty);
-    let mut high = e.op(Op::Add, &[high, carry]);
-    let (mut extension, mut limit) = (e.constant(ty, 0), e.constant(ty, u64::MAX));
+pub fn mad_sat(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let (ty, low, high) = (call.element.ir(), mad24(emitter, call, args), mul_hi(emitter, call, args));
+    let carries = emitter.icmp(IntCondition::UnsignedLt, low, args[2]);
+    let carry = emitter.cast(Op::ZExt, carries, ty);
+    let mut high = emitter.op(Op::Add, &[high, carry]);
+    let (mut extension, mut limit) = (emitter.constant(ty, 0), emitter.constant(ty, u64::MAX));
     if call.element.is_signed() {
-        let addend_high = sign_fill(e, call, a[2]);
-        high = e.op(Op::Add, &[high, addend_high]);
-        (extension, limit) = (sign_fill(e, call, low), limit_toward(e, call, high));
+        let addend_high = sign_fill(emitter, call, args[2]);
+        high = emitter.op(Op::Add, &[high, addend_high]);
+        (extension, limit) = (sign_fill(emitter, call, low), limit_toward(emitter, call, high));
     }
-    let fits = e.icmp(IntCondition::Eq, high, extension);
-    e.select(fits, low, limit)
+    let fits = emitter.icmp(IntCondition::Eq, high, extension);
+    emitter.select(fits, low, limit)
 }
 
-pub fn ctz(e: &mut Emitter, _: &Call, a: &[Value]) -> Value {
-    let masks = [e.binary_constant(Op::Sub, a[0], 1), e.binary_constant(Op::Xor, a[0], u64::MAX)];
-    let trailing = e.op(Op::And, &masks);
-    e.op(Op::CountOnes, &[trailing])
+pub fn ctz(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
+    let masks = [emitter.binary_constant(Op::Sub, args[0], 1), emitter.binary_constant(Op::Xor, args[0], u64::MAX)];
+    let trailing = emitter.op(Op::And, &masks);
+    emitter.op(Op::CountOnes, &[trailing])
 }
 
-pub fn upsample(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
+pub fn upsample(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let wide = Scalar::integer(2 * call.element.bytes(), false).ir();
-    let (high, low) = (e.cast(Op::ZExt, a[0], wide), e.cast(Op::ZExt, a[1], wide));
-    let high = e.shift(Op::Shl, high, call.element.ir().bits());
-    e.op(Op::Or, &[high, low])
+    let (high, low) = (emitter.cast(Op::ZExt, args[0], wide), emitter.cast(Op::ZExt, args[1], wide));
+    let high = emitter.shift(Op::Shl, high, call.element.ir().bits());
+    emitter.op(Op::Or, &[high, low])
 }
 
-pub fn bitselect(e: &mut Emitter, call: &Call, a: &[Value]) -> Value {
-    let [if_clear, if_set, mask] = [a[0], a[1], a[2]].map(|value| e.bits_of(value));
-    let differing = e.op(Op::Xor, &[if_clear, if_set]);
-    let flipped = e.op(Op::And, &[differing, mask]);
-    let bits = e.op(Op::Xor, &[if_clear, flipped]);
-    e.cast(Op::Bitcast, bits, call.element.ir())
+pub fn bitselect(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let [if_clear, if_set, mask] = [args[0], args[1], args[2]].map(|value| emitter.bits_of(value));
+    let differing = emitter.op(Op::Xor, &[if_clear, if_set]);
+    let flipped = emitter.op(Op::And, &[differing, mask]);
+    let bits = emitter.op(Op::Xor, &[if_clear, flipped]);
+    emitter.cast(Op::Bitcast, bits, call.element.ir())
 }

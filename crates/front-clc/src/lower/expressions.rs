@@ -76,7 +76,9 @@ impl Lowering<'_, '_> {
                 let parts: Parts = (0..width).map(|index| self.emitter.part(vector, components.get(index))).collect();
                 self.emitter.vector(&parts)
             }
-            ExprKind::AddressOf(place) => self.place(place).address,
+            ExprKind::AddressOf(place) if program[place].is_place() => self.place(place).address,
+            // An array in a structure that is only a value, wherever that was read from, is private.
+            ExprKind::AddressOf(array) => self.copy_to_temporary(array).address,
             ExprKind::Convert(operand) if node.ty != Type::BOOL => {
                 let [value] = self.operands(expr, [operand]);
                 self.convert(value, program[operand].ty, node.ty)

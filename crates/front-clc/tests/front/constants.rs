@@ -40,8 +40,9 @@ fn lays_out_records() {
 
 #[test]
 fn gives_expressions_their_types() {
-    let sizes = "sizeof('a'), sizeof(2147483648), sizeof(0x80000000), sizeof(1.0), sizeof((char)1 << 1L), sizeof \"ab\", \
-                 sizeof((char2)1 < 2), sizeof(1 ? 1 : 1.0), sizeof(int (*[3])[5]), vec_step(float3), sizeof(upsample(1, 1))";
+    let sizes = "\
+        sizeof('a'), sizeof(2147483648), sizeof(0x80000000), sizeof(1.0), sizeof((char)1 << 1L), sizeof \"ab\", \
+        sizeof((char2)1 < 2), sizeof(1 ? 1 : 1.0), sizeof(int (*[3])[5]), vec_step(float3), sizeof(upsample(1, 1))";
     assert_eq!(values("", sizes), [4, 8, 4, 8, 4, 3, 2, 8, 24, 4, 8]);
     assert_eq!(
         values("", "-1 < 1u, -1 < (uchar)1, -1L < 1u, (char)200, (bool)0.5f, (int)-2.7, 1 << 33"),

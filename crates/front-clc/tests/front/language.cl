@@ -35,5 +35,6 @@ done:
     barrier(CLK_LOCAL_MEM_FENCE);
     fill(out, (int2)(atomic_inc(&counter), &points[1] - points));
     vstore4(convert_uchar4_sat_rte(v), 1, (global uchar *)out);
+    int *tags = (n, points[id]).tags;
     points[id] = p, (void)as_long2(v), *out ^= sizeof p + twice(n);
 }

@@ -35,7 +35,8 @@ fn operations_carry_the_liberties_that_the_source_grants() {
 #[test]
 fn hints_reach_the_blocks() {
     let source = kernel(
-        "_Pragma(\"unroll\") while (n) n--; __attribute__((opencl_unroll_hint(2 * 2))) for (;;) if (__builtin_expect(n, 0)) break;",
+        "_Pragma(\"unroll\") while (n) n--;
+         __attribute__((opencl_unroll_hint(2 * 2))) for (;;) if (__builtin_expect(n, 0)) break;",
     );
     let module = module(&source);
     let blocks = || module.functions.values().flat_map(|function| function.blocks.values());
