@@ -1,0 +1,202 @@
+//! Device memory.
+
+#![expect(unsafe_code, reason = "device memory")]
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use memmap2::MmapMut;
+
+use crate::{Error, ErrorKind, Result, lock, system};
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Bytes that kernels can reach. Clones share them.
+///
+/// No Rust reference to the bytes outlives a call, except as atomics. Whoever enqueues a command that touches
+/// them promises, through the `unsafe` function that made the command, that nothing races with it.
+#[derive(Clone)]
+pub struct Buffer(Arc<Allocation>);
+
+struct Allocation {
+    start: NonNull<u8>,
+    size: usize,
+    owner: Owner,
+    on_release: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+}
+
+enum Owner {
+    Heap(Layout),
+    Pages { _mapping: MmapMut },
+    Parent { _buffer: Buffer },
+    Host,
+}
+
+// SAFETY: the pointer is to plain bytes that no thread owns, and access to them is ordered as `Buffer` describes.
+unsafe impl Send for Allocation {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Allocation {}
+
+impl Buffer {
+    /// The size of the widest OpenCL type. Every buffer that is not the host's or a part starts at a multiple of it.
+    pub const ALIGNMENT: usize = 128;
+
+    pub fn zeroed(size: usize) -> Result<Buffer> {
+        let buffer = if size >= HUGE_PAGE { Buffer::on_pages(size) } else { Buffer::on_heap(size) };
+        buffer.ok_or_else(|| out_of_memory(size))
+    }
+
+    /// Zeroed, and between wide stretches of forbidden pages, so that an overrun faults and harms nothing else.
+    pub fn guarded(size: usize) -> Result<Buffer> {
+        const GUARD: usize = 16 << 20;
+        const LARGEST_PAGE: usize = 64 << 10;
+        let total = size.checked_next_multiple_of(LARGEST_PAGE).and_then(|room| room.checked_add(2 * GUARD));
+        let mut mapping = total.and_then(|total| MmapMut::map_anon(total).ok()).ok_or_else(|| out_of_memory(size))?;
+        let end = mapping.len() - GUARD;
+        system::prefer_huge_pages(&mapping);
+        let start = NonNull::from(&mut mapping[..]).cast::<u8>();
+        // SAFETY: both guards are whole pages of the mapping that nothing will touch, and the buffer lies between.
+        unsafe {
+            system::forbid_access(start, GUARD);
+            system::forbid_access(start.add(end), GUARD);
+            let start = start.add(end - size.next_multiple_of(Self::ALIGNMENT));
+            Ok(Buffer::new(start, size, Owner::Pages { _mapping: mapping }))
+        }
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Buffer> {
+        let buffer = Buffer::zeroed(bytes.len())?;
+        buffer.write(bytes);
+        Ok(buffer)
+    }
+
+    /// Uses the host's own memory, in place.
+    ///
+    /// # Safety
+    /// The `size` bytes at `start` must stay valid, with no Rust reference to them, for as long as they are used
+    /// through this buffer.
+    pub unsafe fn from_host(start: NonNull<u8>, size: usize) -> Buffer {
+        Buffer::new(start, size, Owner::Host)
+    }
+
+    fn on_heap(size: usize) -> Option<Buffer> {
+        let layout = Layout::from_size_align(size.max(1), Self::ALIGNMENT).ok()?;
+        // SAFETY: the layout is not empty.
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Buffer::new(start, size, Owner::Heap(layout)))
+    }
+
+    fn on_pages(size: usize) -> Option<Buffer> {
+        // Buffers that all started on a huge page would have their n-th elements compete for one cache set.
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let stagger = COUNT.fetch_add(1, Relaxed) % 16 * 41 * Self::ALIGNMENT;
+        let mut mapping = MmapMut::map_anon(size.checked_add(HUGE_PAGE + stagger)?).ok()?;
+        system::prefer_huge_pages(&mapping);
+        let skipped = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE + stagger;
+        let start = NonNull::from(&mut mapping[skipped..]).cast();
+        Some(Buffer::new(start, size, Owner::Pages { _mapping: mapping }))
+    }
+
+    fn new(start: NonNull<u8>, size: usize, owner: Owner) -> Buffer {
+        Buffer(Arc::new(Allocation { start, size, owner, on_release: Mutex::default() }))
+    }
+
+    /// Some of this buffer's bytes, as a buffer that keeps this one alive.
+    pub fn part(&self, offset: usize, size: usize) -> Result<Buffer> {
+        if offset.checked_add(size).is_none_or(|end| end > self.size()) {
+            let message = format!("{size} bytes at offset {offset} do not lie in a buffer of {} bytes", self.size());
+            return Err(ErrorKind::OutOfBounds.because(message));
+        }
+        // SAFETY: the offset is within the allocation, or at its end.
+        let start = unsafe { self.0.start.add(offset) };
+        Ok(Buffer::new(start, size, Owner::Parent { _buffer: self.clone() }))
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.0.start.as_ptr()
+    }
+
+    /// The address by which kernels know the first byte.
+    pub fn address(&self) -> u64 {
+        self.as_ptr().expose_provenance() as u64
+    }
+
+    pub fn overlaps(&self, other: &Buffer) -> bool {
+        let end = |buffer: &Buffer| buffer.address() + buffer.size() as u64;
+        self.address() < end(other) && other.address() < end(self)
+    }
+
+    /// Copies the whole buffer out, now.
+    ///
+    /// # Panics
+    /// If the sizes differ.
+    pub fn read(&self, bytes: &mut [u8]) {
+        assert_eq!(bytes.len(), self.size());
+        // SAFETY: both ranges are valid for this size, and no reference such as `bytes` points into a buffer.
+        unsafe { self.as_ptr().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) }
+    }
+
+    /// Replaces the whole buffer, now.
+    ///
+    /// # Panics
+    /// If the sizes differ.
+    pub fn write(&self, bytes: &[u8]) {
+        assert_eq!(bytes.len(), self.size());
+        // SAFETY: as in `read`.
+        unsafe { self.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.size()];
+        self.read(&mut bytes);
+        bytes
+    }
+
+    /// Copies as much of `source` as fits, now. The two may overlap.
+    pub fn copy_from(&self, source: &Buffer) {
+        // SAFETY: both ranges are valid for the smaller size.
+        unsafe { self.as_ptr().copy_from(source.as_ptr(), self.size().min(source.size())) }
+    }
+
+    /// Repeats a pattern over the whole buffer, now.
+    pub fn fill(&self, pattern: &[u8]) {
+        // A block of many repeats lets each copy run at full speed.
+        let block = pattern.repeat((self.size().min(4096) / pattern.len().max(1)).max(1));
+        for offset in (0..self.size()).step_by(block.len().max(1)) {
+            let length = block.len().min(self.size() - offset);
+            // SAFETY: `length` bytes remain in both, and the block is a separate allocation.
+            unsafe { self.as_ptr().add(offset).copy_from_nonoverlapping(block.as_ptr(), length) }
+        }
+    }
+
+    /// Calls `callback` once no clone, part or command is left. The last one given is called first.
+    pub fn on_release(&self, callback: impl FnOnce() + Send + 'static) {
+        lock(&self.0.on_release).push(Box::new(callback));
+    }
+
+    pub(crate) fn as_atomics(&self) -> &[AtomicU8] {
+        // SAFETY: an `AtomicU8` has a byte's layout, the bytes live as long as `self`, and atomics may alias.
+        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.size()) }
+    }
+}
+
+fn out_of_memory(size: usize) -> Error {
+    ErrorKind::OutOfMemory.because(format!("cannot allocate a buffer of {size} bytes"))
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let callbacks = std::mem::take(&mut *lock(&self.on_release));
+        callbacks.into_iter().rev().for_each(|callback| callback());
+        if let Owner::Heap(layout) = self.owner {
+            // SAFETY: `on_heap` allocated this pointer with this layout, and nothing else refers to it any more.
+            unsafe { alloc::dealloc(self.start.as_ptr(), layout) }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! A kernel of a built program, and the checks on a launch of it.
+
+use lanewright_compiler::Usage;
+use lanewright_ir::{Function, FunctionId, KernelParam, NdRange, ParamKind, Type};
+
+use crate::program::KernelState;
+use crate::{Argument, Device, ErrorKind, Program, Result, Shape};
+
+#[derive(Clone)]
+pub struct Kernel {
+    pub(crate) program: Program,
+    pub(crate) index: usize,
+}
+
+impl Kernel {
+    pub fn id(&self) -> FunctionId {
+        self.state().id
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.program.0.device
+    }
+
+    pub fn name(&self) -> &str {
+        &self.function().name
+    }
+
+    pub fn params(&self) -> &[KernelParam] {
+        &self.description().params
+    }
+
+    pub fn required_group_size(&self) -> Option<[u32; 3]> {
+        self.description().required_group_size
+    }
+
+    pub fn usage(&self) -> Usage {
+        *self.state().usage.get_or_init(|| Usage::of(self.program.module(), self.id()))
+    }
+
+    pub fn param_type(&self, index: usize) -> Type {
+        self.function()[self.function().params()[index]].ty
+    }
+
+    /// The size of a parameter that is passed by value.
+    pub fn value_size(&self, index: usize) -> Option<usize> {
+        match self.params()[index].kind {
+            ParamKind::Scalar => Some(self.param_type(index).bytes() as usize),
+            ParamKind::Bytes(layout) => Some(layout.size as usize),
+            ParamKind::Buffer { .. } | ParamKind::Local { .. } => None,
+        }
+    }
+
+    /// The local memory of one group, with these arguments.
+    pub fn local_bytes<'a>(&self, arguments: impl IntoIterator<Item = &'a Argument>) -> u64 {
+        let size = |argument: &Argument| if let Argument::Local(size) = *argument { size } else { 0 };
+        arguments.into_iter().map(size).fold(self.usage().local_bytes, u64::saturating_add)
+    }
+
+    /// Checks a shape, and picks a group size if it has none.
+    pub fn range(&self, shape: &Shape) -> Result<NdRange> {
+        shape.resolve(self.required_group_size(), self.device().threads())
+    }
+
+    /// Checks an argument for the parameter at `index`, which must exist.
+    pub fn check_argument(&self, index: usize, argument: &Argument) -> Result<()> {
+        let KernelParam { name, type_name, kind, .. } = &self.params()[index];
+        let refuse = |kind: ErrorKind, needed: &str| {
+            Err(kind.because(format!("`{type_name} {name}` of `{}` needs {needed}", self.name())))
+        };
+        match (kind, argument) {
+            (ParamKind::Buffer { .. }, Argument::Buffer(_)) | (ParamKind::Local { .. }, Argument::Local(1..)) => Ok(()),
+            (ParamKind::Buffer { .. }, _) => refuse(ErrorKind::ArgumentKind, "a buffer"),
+            (ParamKind::Local { .. }, Argument::Local(0)) => refuse(ErrorKind::ArgumentSize, "a size that is not zero"),
+            (ParamKind::Local { .. }, _) => refuse(ErrorKind::ArgumentKind, "an amount of local memory"),
+            (_, Argument::Value(bytes)) => match self.value_size(index).filter(|&size| size != bytes.len()) {
+                Some(size) => refuse(ErrorKind::ArgumentSize, &format!("{size} bytes, and was given {}", bytes.len())),
+                None => Ok(()),
+            },
+            _ => refuse(ErrorKind::ArgumentKind, "a value"),
+        }
+    }
+
+    pub fn check_argument_count(&self, given: usize) -> Result<()> {
+        let wanted = self.params().len();
+        if given != wanted {
+            let message = format!("`{}` takes {wanted} arguments, and was given {given}", self.name());
+            return Err(ErrorKind::ArgumentCount.because(message));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<()> {
+        self.check_argument_count(arguments.len())?;
+        arguments.iter().enumerate().try_for_each(|(index, argument)| self.check_argument(index, argument))?;
+        let (needed, limit) = (self.local_bytes(arguments), Device::LOCAL_MEMORY);
+        if needed > limit {
+            let message = format!("`{}` needs {needed} bytes of local memory, and the limit is {limit}", self.name());
+            return Err(ErrorKind::Limit.because(message));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn state(&self) -> &KernelState {
+        &self.program.0.kernels[self.index]
+    }
+
+    fn function(&self) -> &Function {
+        &self.program.module().functions[self.id()]
+    }
+
+    fn description(&self) -> &lanewright_ir::Kernel {
+        self.function().kernel.as_ref().expect("only kernels have a `KernelState`")
+    }
+}

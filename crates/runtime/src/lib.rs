@@ -1,0 +1,40 @@
+//! Internal to Lanewright: devices, buffers, programs, queues and threads.
+//!
+//! A [`Device`] builds a [`Program`], whose [`Kernel`]s become [`Command`]s once they have a [`Shape`] and
+//! [`Argument`]s. A [`Queue`] orders commands, and gives an [`Event`] for each.
+//!
+//! - Machine code is made when a launch is prepared, for that kind of launch, so its errors come back at once.
+//! - Enqueuing never runs a command. Waiting does, on the waiter's thread; so does flushing, on the workers'.
+
+mod argument;
+mod buffer;
+mod device;
+mod error;
+mod kernel;
+mod launch;
+mod program;
+mod queue;
+mod schedule;
+mod settings;
+mod shape;
+pub mod system;
+mod variants;
+
+pub use argument::{Argument, Element, NumberClass, NumberType};
+pub use buffer::Buffer;
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+pub use kernel::Kernel;
+pub use lanewright_compiler::{Isa, Options};
+pub use program::Program;
+pub use queue::{Order, Queue};
+pub use schedule::{Command, Event, Status, Times};
+pub use settings::{CpuPath, Settings};
+pub use shape::Shape;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Takes a lock. No lock here guards an invariant that a panic could leave broken, so poison is ignored.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

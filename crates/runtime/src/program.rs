@@ -1,0 +1,100 @@
+//! A built program: its IR, its variables and its kernels.
+
+use std::sync::{Arc, OnceLock};
+
+use lanewright_compiler::{Options, Usage};
+use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module};
+
+use crate::variants::Variants;
+use crate::{Buffer, Device, ErrorKind, Kernel, Result};
+
+/// Clones share everything.
+#[derive(Clone)]
+pub struct Program(pub(crate) Arc<Built>);
+
+pub(crate) struct Built {
+    pub device: Device,
+    pub compiled: lanewright_compiler::Program,
+    /// One for each of the module's variables. A local variable's is empty.
+    pub variables: Vec<Buffer>,
+    pub variable_addresses: Vec<u64>,
+    pub kernels: Vec<KernelState>,
+}
+
+/// What all handles to one kernel share.
+pub(crate) struct KernelState {
+    pub id: FunctionId,
+    pub usage: OnceLock<Usage>,
+    pub variants: Variants,
+}
+
+impl Program {
+    /// Runs the front end and the common stage. `file_name` appears in messages, and picks the language.
+    pub fn build(device: &Device, file_name: &str, source: &str, options: &Options) -> Result<Program> {
+        let compiled = lanewright_compiler::Program::build(file_name, source, options, device.tuning())?;
+        let module = &compiled.module;
+        let variables: Vec<Buffer> = module.globals.values().map(allocate).collect::<Result<_>>()?;
+        let variable_addresses: Vec<u64> = variables.iter().map(Buffer::address).collect();
+        for (variable, buffer) in module.globals.values().zip(&variables) {
+            initialize(variable, buffer, &variable_addresses)?;
+        }
+        let state = |(id, _, _)| KernelState { id, usage: OnceLock::new(), variants: Variants::default() };
+        let kernels = module.kernels().map(state).collect();
+        Ok(Program(Arc::new(Built { device: device.clone(), compiled, variables, variable_addresses, kernels })))
+    }
+
+    /// Reads an OpenCL build-options string.
+    pub fn parse_options(text: &str) -> Result<Options> {
+        Options::parse(text).map_err(|error| ErrorKind::BuildOptions.because(error.to_string()))
+    }
+
+    pub fn compiled(&self) -> &lanewright_compiler::Program {
+        &self.0.compiled
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.0.compiled.module
+    }
+
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.0.compiled.warnings
+    }
+
+    pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
+        (0..self.0.kernels.len()).map(|index| Kernel { program: self.clone(), index })
+    }
+
+    pub fn kernel_names(&self) -> Vec<&str> {
+        self.module().kernels().map(|(_, function, _)| function.name.as_str()).collect()
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.kernels().find(|kernel| kernel.name() == name).ok_or_else(|| {
+            let others = match self.kernel_names().as_slice() {
+                [] => "the program has no kernels".to_owned(),
+                names => format!("the program has: {}", names.join(", ")),
+            };
+            ErrorKind::UnknownKernel.because(format!("there is no kernel named `{name}`; {others}"))
+        })
+    }
+}
+
+fn allocate(variable: &GlobalData) -> Result<Buffer> {
+    if variable.space == AddressSpace::Local {
+        return Buffer::zeroed(0);
+    }
+    let (size, align) = (variable.layout.size as usize, variable.layout.align.max(1) as usize);
+    let room = Buffer::zeroed(size.saturating_add(align))?;
+    room.part((room.address() as usize).wrapping_neg() % align, size)
+}
+
+/// Writes only as far as the initial contents reach, so that a large zeroed variable touches no pages.
+fn initialize(variable: &GlobalData, buffer: &Buffer, addresses: &[u64]) -> Result<()> {
+    if variable.space != AddressSpace::Local {
+        let pointer_ends = variable.relocations.iter().map(|relocation| relocation.offset as usize + size_of::<u64>());
+        let mut bytes = vec![0; pointer_ends.fold(variable.contents.len(), usize::max)];
+        lanewright_interp::initialize_variable(variable, addresses, &mut bytes);
+        buffer.part(0, bytes.len())?.write(&bytes);
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! The user's choices. This is the only place that reads the environment.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use lanewright_compiler::{Isa, Level, Tuning};
+
+use crate::{ErrorKind, Result};
+
+/// How kernels run on the CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CpuPath {
+    Native(Isa),
+    Interpreter,
+}
+
+impl CpuPath {
+    /// The fastest first.
+    pub const ALL: [CpuPath; 3] = [CpuPath::Native(Isa::Avx512), CpuPath::Native(Isa::Avx2), CpuPath::Interpreter];
+
+    /// The paths that this CPU can take, the fastest first.
+    pub fn supported() -> impl Iterator<Item = CpuPath> {
+        Self::ALL.into_iter().filter(|path| path.is_supported())
+    }
+
+    pub fn is_supported(self) -> bool {
+        match self {
+            CpuPath::Native(isa) => isa.is_supported(),
+            CpuPath::Interpreter => true,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            CpuPath::Native(isa) => isa.name(),
+            CpuPath::Interpreter => "interpreter",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// By default, the fastest that the CPU has.
+    pub path: Option<CpuPath>,
+    /// The most threads that share a launch. By default, as many as the process may use.
+    pub threads: Option<NonZeroUsize>,
+    pub tuning: Tuning,
+}
+
+impl Settings {
+    const MAX_THREADS: usize = 4096;
+
+    pub fn from_environment() -> Result<Settings> {
+        Settings::from_variables(|name| std::env::var_os(name))
+    }
+
+    /// An empty variable counts as unset.
+    fn from_variables(lookup: impl Fn(&str) -> Option<OsString>) -> Result<Settings> {
+        let variable = |name| lookup(name).filter(|value| !value.is_empty()).map(|value| Variable { name, value });
+        let mut settings = Settings::default();
+        if let Some(cpu) = variable("LANEWRIGHT_CPU") {
+            let named = |name: &str| CpuPath::ALL.into_iter().find(|path| path.name() == name);
+            settings.path = Some(cpu.parse("avx512, avx2 or interpreter", named)?);
+        }
+        if let Some(level) = variable("LANEWRIGHT_OPT") {
+            settings.tuning.level = level.parse("0, 1 or 2", Settings::parse_level)?;
+        }
+        if let Some(threads) = variable("LANEWRIGHT_THREADS") {
+            let count = |text: &str| text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= Self::MAX_THREADS);
+            settings.threads = Some(threads.parse(&format!("a number from 1 to {}", Self::MAX_THREADS), count)?);
+        }
+        settings.tuning.dump = variable("LANEWRIGHT_DUMP").map(|folder| folder.value.into());
+        Ok(settings)
+    }
+
+    pub fn parse_level(digit: &str) -> Option<Level> {
+        match digit {
+            "0" => Some(Level::O0),
+            "1" => Some(Level::O1),
+            "2" => Some(Level::O2),
+            _ => None,
+        }
+    }
+}
+
+struct Variable {
+    name: &'static str,
+    value: OsString,
+}
+
+impl Variable {
+    fn parse<T>(&self, choices: &str, parser: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        let (name, value) = (self.name, self.value.to_string_lossy());
+        parser(&value)
+            .ok_or_else(|| ErrorKind::Setting.because(format!("{name}={value} is not supported; use {choices}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(variables: &[(&str, &str)]) -> Result<Settings> {
+        Settings::from_variables(|name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into()))
+    }
+
+    #[test]
+    fn reads_every_variable() {
+        let variables = [
+            ("LANEWRIGHT_CPU", "interpreter"),
+            ("LANEWRIGHT_OPT", "1"),
+            ("LANEWRIGHT_THREADS", "3"),
+            ("LANEWRIGHT_DUMP", "some folder"),
+        ];
+        let Settings { path, threads, tuning } = read(&variables).unwrap();
+        assert_eq!((path, threads), (Some(CpuPath::Interpreter), NonZeroUsize::new(3)));
+        assert_eq!((tuning.level, tuning.dump), (Level::O1, Some("some folder".into())));
+    }
+
+    #[test]
+    fn an_empty_variable_is_unset() {
+        let settings = read(&[("LANEWRIGHT_CPU", ""), ("LANEWRIGHT_OPT", "")]).unwrap();
+        assert_eq!((settings.path, settings.tuning.level), (None, Level::O2));
+    }
+
+    #[test]
+    fn a_bad_value_is_named() {
+        for (name, value) in [
+            ("LANEWRIGHT_CPU", "sse2"),
+            ("LANEWRIGHT_OPT", "3"),
+            ("LANEWRIGHT_THREADS", "0"),
+            ("LANEWRIGHT_THREADS", "1000000"),
+        ] {
+            let message = read(&[(name, value)]).unwrap_err().message;
+            assert!(message.starts_with(&format!("{name}={value} ")), "{message}");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What the operating system and the CPU say about themselves, and our few requests to them.
+
+#![cfg_attr(unix, expect(unsafe_code, reason = "calls to the C library"))]
+
+/// The CPU's name for itself.
+pub fn cpu_name() -> String {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::__cpuid;
+        if __cpuid(0x8000_0000).eax >= 0x8000_0004 {
+            let leaves = (0x8000_0002..=0x8000_0004).map(__cpuid);
+            let words = leaves.flat_map(|leaf| [leaf.eax, leaf.ebx, leaf.ecx, leaf.edx]);
+            let name: Vec<u8> = words.flat_map(u32::to_le_bytes).take_while(|&byte| byte != 0).collect();
+            return String::from_utf8_lossy(&name).trim().to_owned();
+        }
+    }
+    format!("{} CPU", std::env::consts::ARCH)
+}
+
+/// The bytes of physical memory, if the system says.
+pub fn memory_size() -> Option<u64> {
+    #[cfg(unix)]
+    return Some(configuration(libc::_SC_PHYS_PAGES)? * configuration(libc::_SC_PAGESIZE)?);
+    #[cfg(not(unix))]
+    None
+}
+
+/// The bytes in the largest cache, if the system says.
+pub fn cache_size() -> Option<u64> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return configuration(libc::_SC_LEVEL3_CACHE_SIZE).or_else(|| configuration(libc::_SC_LEVEL2_CACHE_SIZE));
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    None
+}
+
+/// Asks for huge pages, which spare a large buffer most of its page faults and TLB misses. It is only advice.
+pub(crate) fn prefer_huge_pages(_pages: &memmap2::MmapMut) {
+    #[cfg(target_os = "linux")]
+    let _ = _pages.advise(memmap2::Advice::HugePage);
+}
+
+/// Makes any access to these pages fault, where the system can.
+///
+/// # Safety
+/// They must be whole pages of one of our mappings, and nothing may need them.
+pub(crate) unsafe fn forbid_access(_start: std::ptr::NonNull<u8>, _size: usize) {
+    #[cfg(unix)]
+    // SAFETY: the caller's promise is passed on.
+    let _ = unsafe { libc::mprotect(_start.as_ptr().cast(), _size, libc::PROT_NONE) };
+}
+
+#[cfg(unix)]
+fn configuration(name: libc::c_int) -> Option<u64> {
+    // SAFETY: `sysconf` takes any name, and touches no memory of ours.
+    u64::try_from(unsafe { libc::sysconf(name) }).ok().filter(|&value| value > 0)
+}
