@@ -1,0 +1,103 @@
+//! Contexts. There is one device, so a context only groups objects and hears of their errors.
+
+use std::ffi::{CString, c_char, c_void};
+
+use lanewright_runtime as runtime;
+use opencl_sys::*;
+
+use crate::boundary::{In, Info, Kind, Out, Ref, Result, UserData, code_of, require};
+use crate::device::Device;
+use crate::platform::{self, PLATFORM};
+
+type Listener = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+
+pub struct Context {
+    pub device: Ref<Device>,
+    properties: Vec<cl_context_properties>,
+    listener: Listener,
+    user_data: UserData,
+}
+
+impl Kind for Context {
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    /// Passes on the message that an error code cannot carry, and gives the code.
+    pub fn report(&self, error: runtime::Error) -> cl_int {
+        if self.device.0.tuning().dump.is_some() {
+            platform::print(&error);
+        }
+        if let (Some(listener), Ok(message)) = (self.listener, CString::new(error.message.as_str())) {
+            // SAFETY: the application gave this callback for this purpose, and the message outlives the call.
+            unsafe { listener(message.as_ptr(), std::ptr::null(), 0, self.user_data.pointer()) };
+        }
+        code_of(&error)
+    }
+}
+
+pub fn create(
+    properties: In<cl_context_properties>,
+    count: cl_uint,
+    devices: In<cl_device_id>,
+    listener: Listener,
+    user_data: UserData,
+) -> Result<cl_context> {
+    // SAFETY: `count` is the length of this list of handles.
+    let device = unsafe { devices.objects(count, CL_INVALID_VALUE) }?.pop().ok_or(CL_INVALID_VALUE)?;
+    new(properties, device, listener, user_data)
+}
+
+pub fn create_from_type(
+    properties: In<cl_context_properties>,
+    wanted: cl_device_type,
+    listener: Listener,
+    user_data: UserData,
+) -> Result<cl_context> {
+    new(properties, Device::of_type(wanted)?, listener, user_data)
+}
+
+fn new(
+    properties: In<cl_context_properties>,
+    device: Ref<Device>,
+    listener: Listener,
+    user_data: UserData,
+) -> Result<cl_context> {
+    user_data.check(&listener)?;
+    // SAFETY: this parameter is a list of properties.
+    let properties = unsafe { properties.properties() }.to_vec();
+    let (pairs, _) = properties.as_chunks();
+    for (index, &[name, value]) in pairs.iter().enumerate() {
+        require(pairs[..index].iter().all(|earlier| earlier[0] != name), CL_INVALID_PROPERTY)?;
+        if name == CL_CONTEXT_PLATFORM as cl_context_properties {
+            require(value as usize == PLATFORM.handle().addr(), CL_INVALID_PLATFORM)?;
+        } else {
+            require(name == CL_CONTEXT_INTEROP_USER_SYNC as cl_context_properties, CL_INVALID_PROPERTY)?;
+        }
+    }
+    Ok(Ref::new(Context { device, properties, listener, user_data }).hand_out())
+}
+
+pub fn get_info(context: Ref<Context>, name: cl_context_info) -> Result<Info> {
+    Ok(match name {
+        CL_CONTEXT_REFERENCE_COUNT => Info::uint(context.references()),
+        CL_CONTEXT_NUM_DEVICES => Info::uint(1),
+        CL_CONTEXT_DEVICES => Info::handle(&context.device),
+        CL_CONTEXT_PROPERTIES => Info::list(&context.properties),
+        _ => return Err(CL_INVALID_VALUE),
+    })
+}
+
+/// A device without images has an empty list of formats.
+pub fn get_image_formats(
+    _: Ref<Context>,
+    _: cl_mem_flags,
+    _: cl_mem_object_type,
+    capacity: cl_uint,
+    formats: Out<cl_image_format>,
+    count: Out<cl_uint>,
+) -> Result<()> {
+    require(capacity > 0 || formats.is_null(), CL_INVALID_VALUE)?;
+    count.set(|| 0);
+    Ok(())
+}

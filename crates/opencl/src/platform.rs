@@ -1,0 +1,80 @@
+//! The one platform.
+
+use std::io::Write;
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use lanewright_runtime::{self as runtime, Settings};
+use opencl_sys::*;
+
+use crate::boundary::{Info, Kind, Out, Ref, Result, require};
+use crate::device::Device;
+
+pub const NAME: &str = "Lanewright";
+pub const VERSION: &str = concat!("OpenCL 3.0 Lanewright ", env!("CARGO_PKG_VERSION"));
+pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
+pub const PROFILE: &str = "FULL_PROFILE";
+
+pub static PLATFORM: LazyLock<Ref<Platform>> =
+    LazyLock::new(|| Ref::new(Platform { device: LazyLock::new(open_device), epoch: Instant::now() }));
+
+pub struct Platform {
+    /// Opened when first asked for, since a loader brings up every driver, wanted or not.
+    pub device: LazyLock<Option<Ref<Device>>>,
+    /// What profiling times count from.
+    pub epoch: Instant,
+}
+
+impl Kind for Platform {
+    const INVALID: cl_int = CL_INVALID_PLATFORM;
+}
+
+fn open_device() -> Option<Ref<Device>> {
+    let device = Settings::from_environment().and_then(runtime::Device::new);
+    // OpenCL has no way to say why a device is missing, and only one of our own variables can be the cause.
+    device.inspect_err(print).ok().map(|device| Ref::new(Device(device)))
+}
+
+pub fn print(error: &runtime::Error) {
+    let _ = writeln!(std::io::stderr(), "lanewright: {error}");
+}
+
+pub fn get_ids(capacity: cl_uint, ids: Out<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
+    list_one(capacity, ids, count, || Ok(PLATFORM.handle()))
+}
+
+/// Answers a call that lists handles, of which this driver has one.
+pub fn list_one(
+    capacity: cl_uint,
+    ids: Out<cl_platform_id>,
+    count: Out<cl_uint>,
+    find: impl FnOnce() -> Result<cl_platform_id>,
+) -> Result<()> {
+    require(if ids.is_null() { !count.is_null() } else { capacity > 0 }, CL_INVALID_VALUE)?;
+    let found = find();
+    count.set(|| found.is_ok().into());
+    found.map(|handle| ids.set(|| handle))
+}
+
+pub fn get_info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Info::text(PROFILE),
+        CL_PLATFORM_VERSION => Info::text(VERSION),
+        CL_PLATFORM_NUMERIC_VERSION => Info::uint(NUMERIC_VERSION),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
+        CL_PLATFORM_EXTENSIONS => Info::text("cl_khr_icd"),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versioned([("cl_khr_icd", make_version(1, 0, 0))]),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::ulong(0),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("LW"),
+        _ => return Err(CL_INVALID_VALUE),
+    })
+}
+
+/// Unloading is a hint, and this compiler holds next to nothing between builds.
+pub fn unload_compiler(_: Ref<Platform>) -> Result<()> {
+    Ok(())
+}
+
+pub fn unload_any_compiler() -> Result<()> {
+    Ok(())
+}
