@@ -1,0 +1,134 @@
+//! The commands and their flags.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser};
+use lanewright_compiler::{Level, Target};
+use lanewright_runtime::{Settings, Shape};
+
+const BUILD_OPTIONS: &str =
+    "OpenCL's build options are taken too: -cl-fast-relaxed-math, -cl-std=CL3.0, -w, -Werror...";
+
+/// Compiles GPU-style kernels, and runs them on every core and vector lane of the CPU
+#[derive(Parser)]
+#[command(name = "lanewright", version)]
+pub enum Command {
+    /// Print the code that a source file compiles to
+    #[command(after_help = BUILD_OPTIONS)]
+    Compile(Compile),
+    /// Run a kernel, with .npy files in and out
+    #[command(after_help = BUILD_OPTIONS)]
+    Run(Run),
+    /// List the devices
+    Devices,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    #[command(flatten)]
+    pub source: Source,
+    /// What to compile to; a CPU target prints assembly
+    #[arg(long, value_parser = PossibleValuesParser::new(Target::NAMES))]
+    pub target: String,
+    #[command(flatten)]
+    pub launch: Launch,
+    /// Write to this file, and not to standard output
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("global", |global| global.required(true)))]
+pub struct Run {
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub launch: Launch,
+    /// A number or a kind from `lanewright devices`
+    #[arg(long, value_name = "D", default_value = "cpu")]
+    pub device: String,
+    /// Save a buffer after the run
+    #[arg(long = "save", value_name = "NAME=OUT.npy", value_parser = assignment)]
+    pub saves: Vec<Assignment>,
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// OpenCL C (.cl) or text IR (.lir)
+    pub file: PathBuf,
+    /// The kernel, if the file has several
+    #[arg(long, value_name = "NAME")]
+    pub kernel: Option<String>,
+    /// The optimization level [default: LANEWRIGHT_OPT, or 2]
+    #[arg(short = 'O', value_name = "0|1|2", value_parser = level, overrides_with = "level")]
+    pub level: Option<Level>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Look for included files in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<String>,
+    #[arg(long = "build-option", hide = true)]
+    pub build_options: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Launch {
+    /// The number of work-items in each dimension
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    pub global: Option<Sizes>,
+    /// The size of a group [default: chosen to fit]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sizes)]
+    pub local: Option<Sizes>,
+    /// An argument: a number, a .npy file, or zeros:COUNT
+    #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub arguments: Vec<Assignment>,
+}
+
+impl Launch {
+    /// The shape that the flags give, with `assumed` in place of a missing `--global`.
+    pub fn shape<'a>(&'a self, assumed: &'a [u64]) -> Shape<'a> {
+        let [global, local] = [&self.global, &self.local].map(|sizes| sizes.as_ref().map(|sizes| &sizes.0[..]));
+        Shape { global: global.unwrap_or(assumed), local, offset: None }
+    }
+}
+
+#[derive(Clone)]
+pub struct Sizes(Vec<u64>);
+
+#[derive(Clone)]
+pub struct Assignment {
+    pub name: String,
+    pub value: String,
+}
+
+/// Exits with status 2 and a message if the command line is wrong.
+pub fn parse() -> Command {
+    Command::parse_from(std::env::args_os().map(wrap_build_option))
+}
+
+/// OpenCL spells long options with one dash, which the parser would take for a run of short ones.
+fn wrap_build_option(word: OsString) -> OsString {
+    match word.to_str() {
+        Some(option) if option.starts_with("-cl-") || ["-w", "-Werror"].contains(&option) => {
+            format!("--build-option={option}").into()
+        }
+        _ => word,
+    }
+}
+
+fn level(text: &str) -> Result<Level, &'static str> {
+    Settings::parse_level(text).ok_or("the levels are 0, 1 and 2")
+}
+
+fn sizes(text: &str) -> Result<Sizes, &'static str> {
+    let sizes: Result<_, _> = text.split(',').map(|size| size.trim().parse()).collect();
+    sizes.map(Sizes).or(Err("expected whole numbers with commas between, such as 1024,512"))
+}
+
+fn assignment(text: &str) -> Result<Assignment, &'static str> {
+    let (name, value) = text.split_once('=').filter(|(_, value)| !value.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok(Assignment { name: name.into(), value: value.into() })
+}

@@ -1,0 +1,35 @@
+//! Turns a kernel's stray access into a message. Only this command may do so: the library and the driver live in
+//! other people's processes, and leave their signals alone.
+
+#![cfg_attr(unix, expect(unsafe_code, reason = "calls to the C library"))]
+
+/// Runs `launch`. If memory faults meanwhile, the process ends with the status for a faulty kernel.
+#[cfg(unix)]
+pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
+    const MESSAGE: &str = "error: the kernel read or wrote outside its buffers\n\
+        help: check --global and the buffers' sizes; with LANEWRIGHT_CPU=interpreter, the message names the line\n";
+
+    extern "C" fn on_fault(_: libc::c_int) {
+        // SAFETY: both calls are allowed in a signal handler, and the message is static.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());
+            libc::_exit(crate::failure::Status::Input as libc::c_int);
+        }
+    }
+
+    let handle = |handler: libc::sighandler_t| {
+        for signal in [libc::SIGSEGV, libc::SIGBUS] {
+            // SAFETY: the handler is the default, or one that never returns.
+            unsafe { libc::signal(signal, handler) };
+        }
+    };
+    handle(on_fault as *const () as libc::sighandler_t);
+    let outcome = launch();
+    handle(libc::SIG_DFL);
+    outcome
+}
+
+#[cfg(not(unix))]
+pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
+    launch()
+}

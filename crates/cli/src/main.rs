@@ -1,0 +1,40 @@
+//! The `lanewright` command.
+
+mod arguments;
+mod array;
+mod command_line;
+mod compile;
+mod failure;
+mod faults;
+mod number;
+mod output;
+mod run;
+mod source;
+
+use std::process::ExitCode;
+
+use lanewright_runtime::{Device, Settings};
+
+use command_line::Command;
+use failure::{Failure, Result};
+
+fn main() -> ExitCode {
+    let outcome = lanewright_compiler::contain_panic(|| "the command".into(), execute);
+    match outcome.map_err(Failure::from).flatten() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn execute() -> Result<()> {
+    let command = command_line::parse();
+    let settings = Settings::from_environment()?;
+    match command {
+        Command::Compile(command) => compile::compile(&command, settings),
+        Command::Run(command) => run::run(&command, settings),
+        Command::Devices => {
+            let device = Device::new(settings)?;
+            output::print(&format!("0  cpu  threads={}  {}\n", device.threads(), device.name()))
+        }
+    }
+}
