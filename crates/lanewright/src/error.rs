@@ -1,0 +1,40 @@
+use lanewright_runtime as runtime;
+
+/// Why something failed. Its message is for people, and its [`kind`](Error::kind) for programs.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(pub(crate) runtime::Error);
+
+/// Whose fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An environment variable has a bad value, or the device that was asked for does not exist.
+    Device,
+    /// The source or a build option is wrong, or uses something that is not supported.
+    Source,
+    /// A kernel's name, an argument or the grid is wrong.
+    Launch,
+    /// One of the documented limits was passed, or memory ran out.
+    Limit,
+    /// The kernel started, and did not finish.
+    Kernel,
+    /// A bug in Lanewright.
+    Internal,
+}
+
+impl Error {
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        use runtime::ErrorKind::*;
+        match self.0.kind {
+            Setting => ErrorKind::Device,
+            BuildOptions | Source => ErrorKind::Source,
+            UnknownKernel | ArgumentCount | ArgumentSize | ArgumentKind | OutOfBounds => ErrorKind::Launch,
+            Dimensions | GlobalSize | GlobalOffset | GroupSize | Event => ErrorKind::Launch,
+            Limit | OutOfMemory => ErrorKind::Limit,
+            KernelFailed | Cancelled(_) | PrerequisiteFailed => ErrorKind::Kernel,
+            Internal => ErrorKind::Internal,
+        }
+    }
+}
