@@ -84,7 +84,7 @@ fn buffer(text: &str, element: Option<Element>, element_size: u64) -> Attempt<Bo
         None => array::read(Path::new(text), element, element_size)
             .map(|(description, bytes)| (description, Some(bytes)))?,
     };
-    let size = description.size().ok_or("that is more bytes than memory can hold")?;
+    let size = description.size().ok_or(array::TOO_LARGE)?;
     let buffer = Buffer::guarded(size).map_err(|error| error.message)?;
     if let Some(contents) = contents {
         buffer.write(&contents);

@@ -4,12 +4,15 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
+use lanewright_compiler::contain_panic;
 use lanewright_runtime::{Buffer, Element, NumberClass, NumberType};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
 use crate::number;
 
 const BYTE: NumberType = NumberType { class: NumberClass::Unsigned, bytes: 1 };
+
+pub const TOO_LARGE: &str = "the array has more bytes than memory can hold";
 
 /// How many numbers a preview shows at each end of a long array.
 const PREVIEW_EDGE: usize = 4;
@@ -24,9 +27,12 @@ pub struct Description {
 pub fn read(path: &Path, element: Option<Element>, element_size: u64) -> Result<(Description, Vec<u8>), String> {
     let unreadable = |error: io::Error| format!("cannot read {}: {error}", path.display());
     let mut file = BufReader::new(File::open(path).map_err(unreadable)?);
-    let header = NpyHeader::from_reader(&mut file).map_err(|error| format!("it is not a .npy file: {error}"))?;
+    let header = read_header(&mut file)?;
     let mut description = Description { dtype: header.dtype(), shape: header.shape().to_vec() };
-    let size = description.size().ok_or("the array is too large, or holds Python objects")?;
+    if header.uses_pickled_array() {
+        return Err("the array holds Python objects, which a kernel cannot use".into());
+    }
+    let size = description.size().ok_or(TOO_LARGE)?;
     description.check(element, element_size, size as u64)?;
 
     let mut bytes = Vec::new();
@@ -45,6 +51,13 @@ pub fn read(path: &Path, element: Option<Element>, element_size: u64) -> Result<
     Ok((description, bytes))
 }
 
+fn read_header(file: impl Read) -> Result<NpyHeader, String> {
+    // The library multiplies the shape's lengths unchecked, which panics where overflow is checked.
+    let header = contain_panic(String::new, || NpyHeader::from_reader(file)).or(Err(TOO_LARGE))?;
+    // Later lines quote the header, which may be very long.
+    header.map_err(|error| format!("it is not a .npy file: {}", error.to_string().lines().next().unwrap_or_default()))
+}
+
 impl Description {
     /// `count` elements: numbers, rows of a vector's numbers, or rows of a structure's bytes.
     pub fn zeros(count: u64, element: Option<Element>, element_size: u64) -> Description {
@@ -55,7 +68,7 @@ impl Description {
 
     /// In bytes.
     pub fn size(&self) -> Option<usize> {
-        let item = self.dtype.num_bytes().filter(|_| !self.dtype.uses_pickled_array())?;
+        let item = self.dtype.num_bytes()?;
         self.shape.iter().try_fold(item, |size, &length| size.checked_mul(length.try_into().ok()?))
     }
 

@@ -135,6 +135,8 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
     folder.write("empty.cl", "");
     folder.array("doubles.npy", "'<f8'", "False, 'shape': (1,)", [0; 8]);
     folder.array("short.npy", "'<f4'", "False, 'shape': (1000,)", [0; 8]);
+    folder.array("vast.npy", "'<f4'", "False, 'shape': (99999999999, 99999999999)", []);
+    folder.array("objects.npy", "'|O'", "False, 'shape': (1,)", []);
     for (good, bad, status, words) in [
         ("saxpy.cl", "absent.cl", 1, "cannot read absent.cl"),
         ("saxpy.cl", "typo.cl", 1, "typo.cl:2:13"),
@@ -164,6 +166,8 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
         ("x=x.npy", "x=saxpy.cl", 1, "not a .npy file"),
         ("x=x.npy", "x=doubles.npy", 1, "holds float64, not float32"),
         ("x=x.npy", "x=short.npy", 1, "cut off"),
+        ("x=x.npy", "x=vast.npy", 1, "more bytes than memory"),
+        ("x=x.npy", "x=objects.npy", 1, "Python objects"),
         ("zeros:1000", "zeros:-1", 1, "not a count"),
         ("zeros:1000", "zeros:1000000000000000000", 1, "cannot allocate"),
         ("zeros:1000", "zeros:10", 1, "kernel read or wrote outside"),
@@ -175,7 +179,7 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
         folder.fails(&SAXPY.replacen(good, bad, 1), status, if is_interpreted { "out-of-bounds" } else { words });
         assert_eq!(folder.read("y.npy"), b"old", "{bad}");
     }
-    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 8, "a temporary file was left");
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 10, "a temporary file was left");
 }
 
 #[test]
