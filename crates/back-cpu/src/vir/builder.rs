@@ -159,6 +159,9 @@ impl Builder {
             Op::And | Op::Or if a == b => Some(a),
             Op::Add | Op::Sub if self.ty(a).is_scalar() => {
                 let ((a, x), (b, y)) = (self.graph.split_constant(a), self.graph.split_constant(b));
+                if (op, x, y) == (Op::Add, 0, 0) {
+                    return self.group_invariants(a, b);
+                }
                 (x != 0 || y != 0).then(|| {
                     let terms = self.binary(op, a, b);
                     self.with_constant(
@@ -170,6 +173,17 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    /// `(outer + inner) + b` as `(outer + b) + inner`, if that lets the first sum leave a loop.
+    fn group_invariants(&mut self, a: Node, b: Node) -> Option<Node> {
+        let &[outer, inner] = self.graph.operands_of(a, Op::Add)? else { return None };
+        let depth =
+            |node: Node| self.graph[self.graph[node].block].innermost.map_or(0, |id| self.graph.loops[id].depth);
+        (depth(inner) > depth(outer).max(depth(b))).then(|| {
+            let invariant = self.binary(Op::Add, outer, b);
+            self.binary(Op::Add, invariant, inner)
+        })
     }
 
     /// An operation with one operand.

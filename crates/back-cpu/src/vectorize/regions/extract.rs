@@ -24,6 +24,7 @@ pub fn cut(mut kernel: Function) -> Result<(Vec<Piece>, Vec<Type>), Error> {
         return Ok((vec![(kernel, Vec::new())], Vec::new()));
     }
     localize_operands(&mut kernel);
+    lanewright_opt::remove_dead_code(&mut kernel);
     let cfg = Cfg::new(&kernel);
     let mut rank = SecondaryMap::new();
     cfg.order().iter().enumerate().for_each(|(index, &block)| rank[block] = index);

@@ -5,7 +5,9 @@
 //! has a `Call` of the region that follows, with the values to carry, and then a `Return`.
 
 mod carried;
+mod extra_barriers;
 mod extract;
+mod strides;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanewright_ir::{Function, Op, Terminator, Type, Value};
@@ -60,11 +62,12 @@ pub struct Carried {
 
 impl Plan {
     pub fn new(prepared: Prepared, tiling: Tiling, target: Target) -> Result<Plan, Error> {
-        let Prepared { function, inputs, mut frame } = prepared;
+        let Prepared { mut function, inputs, mut frame } = prepared;
+        let input_shapes: Vec<Shape> = inputs.iter().map(|&input| input_shape(input, &tiling)).collect();
+        extra_barriers::insert(&mut function, &input_shapes, target.lanes);
         let (pieces, carried_types) = extract::cut(function)?;
         let mut regions: Vec<Region> =
-            pieces.into_iter().map(|(function, carried_in)| Region::new(function, carried_in)).collect();
-        let input_shapes: Vec<Shape> = inputs.iter().map(|&input| input_shape(input, &tiling)).collect();
+            pieces.into_iter().map(|(function, carried_in)| Region::new(function, &inputs, carried_in)).collect();
         let shapes = find_shapes(&mut regions, &input_shapes, carried_types.len(), target.lanes);
 
         let mut carry = |ty: Type, shape: Shape| -> Result<Carried, Error> {
@@ -122,8 +125,10 @@ fn find_shapes(regions: &mut [Region], inputs: &[Shape], carried_count: usize, l
 }
 
 impl Region {
-    fn new(mut function: Function, carried_in: Vec<usize>) -> Region {
+    fn new(mut function: Function, inputs: &[Input], carried_in: Vec<usize>) -> Region {
         localize_operands(&mut function);
+        strides::reduce(&mut function, inputs);
+        lanewright_opt::remove_dead_code(&mut function);
         let order = Order::new(&mut function);
         let uses = lanewright_opt::analysis::use_counts(&function, &lanewright_ir::Cfg::new(&function));
         Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits: RegionExits::default() }
@@ -190,5 +195,4 @@ fn localize_operands(function: &mut Function) {
             function[block].instructions.push(value);
         }
     }
-    lanewright_opt::remove_dead_code(function);
 }
