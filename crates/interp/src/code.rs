@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use lanewright_ir::{Location, Op, Query, Type};
+use lanewright_ir::{Location, Op, Query, Shuffle, SubGroupQuery, Type};
+use rustc_hash::FxHashMap;
 
 use crate::memory::Area;
 
@@ -26,13 +27,21 @@ pub(crate) struct Code {
     pub leaves: Vec<Leaf>,
     pub private: Area,
     pub local: Area,
+    pub sub_group_size: u32,
+    /// For the step after each call and exchange, registers that say how far a work-item there has come in its function.
+    /// They compare as words do. A kernel with no exchange has none.
+    pub progress: FxHashMap<usize, Vec<Register>>,
 }
 
 /// The register file starts with the answers to the work-item queries.
-pub(crate) const QUERY_REGISTERS: usize = Query::ALL.len() * 3;
+pub(crate) const QUERY_REGISTERS: usize = Query::ALL.len() * 3 + SubGroupQuery::ALL.len();
 
 pub(crate) fn query_register(query: Query, axis: usize) -> Register {
     query as usize * 3 + axis
+}
+
+pub(crate) fn sub_group_register(query: SubGroupQuery) -> Register {
+    Query::ALL.len() * 3 + query as usize
 }
 
 /// The bytes that one scalar of a value takes, counted from the value's start in memory.
@@ -72,11 +81,28 @@ pub(crate) enum Step {
     /// Follows an access by which a work-item could be waiting for another.
     Poll,
     Barrier,
+    Exchange(Exchange),
     Jump(Label),
     JumpUnless(Register, Label),
     Call(Label),
     Return,
     Fail(Box<str>),
+}
+
+/// A step that the active lanes of a sub-group take together.
+#[derive(Clone, Copy)]
+pub(crate) struct Exchange {
+    pub kind: ExchangeKind,
+    pub to: Register,
+    pub from: Register,
+    pub number: Register,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ExchangeKind {
+    AssumeUniform,
+    FirstActive,
+    Shuffle(Shuffle),
 }
 
 /// A step that touches memory.
@@ -108,5 +134,20 @@ pub(crate) enum Access {
         pointer: Register,
         expected: Register,
         replacement: Register,
+    },
+    Sample {
+        to: Register,
+        image: Register,
+        sampler: Register,
+        coordinates: [Register; 2],
+    },
+    WriteTexel {
+        image: Register,
+        coordinates: [Register; 2],
+        texel: Register,
+    },
+    Print {
+        log: Register,
+        values: Vec<Register>,
     },
 }

@@ -1,14 +1,14 @@
-//! Gives the work-items of a group their turns, and holds them at barriers.
+//! Gives the work-items of a group their turns, and holds them at barriers and exchanges.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicU8;
 
 use lanewright_ir::{KernelFailure, Module, NdRange};
 
 use crate::code::Code;
 use crate::memory::{self, Region};
-use crate::points;
 use crate::work_item::{Pause, WorkItem};
+use crate::{points, sub_group};
 
 /// Runs one group at a time, and keeps its storage for the next.
 pub(crate) struct Group<'a> {
@@ -19,6 +19,8 @@ pub(crate) struct Group<'a> {
     local_storage: Vec<AtomicU8>,
     runnable: VecDeque<WorkItem>,
     at_barrier: Vec<WorkItem>,
+    /// By sub-group.
+    at_exchange: BTreeMap<usize, Vec<WorkItem>>,
     /// Finished work-items, for reuse. A kernel that never pauses needs only one.
     spare: Vec<WorkItem>,
 }
@@ -33,6 +35,7 @@ impl<'a> Group<'a> {
             local_storage: code.local.new_storage(),
             runnable: VecDeque::new(),
             at_barrier: Vec::new(),
+            at_exchange: BTreeMap::new(),
             spare: Vec::new(),
         }
     }
@@ -41,24 +44,49 @@ impl<'a> Group<'a> {
         memory::clear(&self.local_storage);
         for local_id in points(self.range.local.map(u64::from)) {
             let mut item = self.spare.pop().unwrap_or_else(|| WorkItem::new(self.code));
-            item.start(self.range, group_id, local_id);
+            item.start(self.code, self.range, group_id, local_id);
             self.give_turn(item)?;
         }
         loop {
-            while let Some(item) = self.runnable.pop_front() {
-                self.give_turn(item)?;
+            self.run_exchanges()?;
+            if self.runnable.is_empty() {
+                self.runnable.extend(self.at_barrier.drain(..));
             }
-            if self.at_barrier.is_empty() {
+            if self.runnable.is_empty() {
                 return Ok(());
             }
-            self.runnable.extend(self.at_barrier.drain(..));
+            for item in std::mem::take(&mut self.runnable) {
+                self.give_turn(item)?;
+            }
         }
+    }
+
+    /// Runs one exchange in each sub-group that has no lane left to wait for.
+    fn run_exchanges(&mut self) -> Result<(), KernelFailure> {
+        let mut ready = std::mem::take(&mut self.at_exchange);
+        for item in &self.runnable {
+            self.at_exchange.extend(ready.remove_entry(&item.sub_group()));
+        }
+        for (id, mut waiting) in ready {
+            let mut active = sub_group::take_active(&mut waiting, self.code);
+            let Some(exchange) = active.first().and_then(|first| first.exchange(self.code)) else { continue };
+            sub_group::exchange(&mut active, exchange).map_err(|index| {
+                self.failure(
+                    &active[index],
+                    &format!("`assume_uniform` is given one value in {} and another", active[0]),
+                )
+            })?;
+            self.runnable.extend(active);
+            self.at_exchange.insert(id, waiting);
+        }
+        Ok(())
     }
 
     fn give_turn(&mut self, mut item: WorkItem) -> Result<(), KernelFailure> {
         match item.resume(self.code, &self.local_storage, self.regions) {
             Ok(Pause::Finished) => self.spare.push(item),
             Ok(Pause::Polling) => self.runnable.push_back(item),
+            Ok(Pause::Exchange) => self.at_exchange.entry(item.sub_group()).or_default().push(item),
             Ok(Pause::Barrier) => {
                 if let Some(first) = self.at_barrier.first().filter(|first| !first.is_level_with(&item)) {
                     let theirs = self.describe(first);

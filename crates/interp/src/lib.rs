@@ -6,6 +6,7 @@
 //! - All arithmetic is [`lanewright_ir::evaluate`], which the optimizer's folder uses too.
 //! - Every access must lie within one buffer or variable, or the launch fails with its location.
 //! - Groups run one after another, in ascending order. Within a group, work-items take turns.
+//! - The lanes of a sub-group meet at each operation on it, and a broken `assume_uniform` fails the launch.
 //! - Private and local variables start as zeros, which agrees with the value that `undef` is given.
 
 #![forbid(unsafe_code)]
@@ -13,7 +14,9 @@
 mod bytes;
 mod code;
 mod group;
+mod image;
 mod memory;
+mod sub_group;
 mod translate;
 mod work_item;
 

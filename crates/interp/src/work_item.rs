@@ -3,16 +3,17 @@
 use std::fmt;
 use std::sync::atomic::AtomicU8;
 
-use lanewright_ir::{Location, NdRange, Op, Query, Type, evaluate};
+use lanewright_ir::{Location, NdRange, Op, Query, SubGroupQuery, Type, evaluate};
 
-use crate::code::{Access, Code, Step, query_register};
+use crate::code::{Access, Code, Exchange, Step, query_register, sub_group_register};
+use crate::image::Image;
 use crate::memory::{self, Memory, Region};
 
 /// A work-item that polls this often in one turn is in a loop, and may be waiting for another, so it gives way.
 const POLLS_PER_TURN: u32 = 16;
 
 pub(crate) struct WorkItem {
-    registers: Vec<u64>,
+    pub registers: Vec<u64>,
     private_storage: Vec<AtomicU8>,
     /// The index of the next step.
     next: usize,
@@ -24,6 +25,7 @@ pub(crate) struct WorkItem {
 pub(crate) enum Pause {
     Finished,
     Barrier,
+    Exchange,
     Polling,
 }
 
@@ -34,8 +36,18 @@ impl WorkItem {
     }
 
     /// Makes this a new work-item. The old one's values may stay, since each is defined before it is used.
-    pub fn start(&mut self, range: &NdRange, group_id: [u64; 3], local_id: [u64; 3]) {
+    pub fn start(&mut self, code: &Code, range: &NdRange, group_id: [u64; 3], local_id: [u64; 3]) {
         self.next = 0;
+        let ([width, height, depth], size) = (range.local.map(u64::from), u64::from(code.sub_group_size));
+        let position = (local_id[2] * height + local_id[1]) * width + local_id[0];
+        for &query in SubGroupQuery::ALL {
+            self.registers[sub_group_register(query)] = match query {
+                SubGroupQuery::Size => size,
+                SubGroupQuery::Lane => position % size,
+                SubGroupQuery::Id => position / size,
+                SubGroupQuery::Count => (width * height * depth).div_ceil(size),
+            };
+        }
         for (axis, group_count) in range.groups().into_iter().enumerate() {
             let local_size = u64::from(range.local[axis]);
             for &query in Query::ALL {
@@ -74,6 +86,7 @@ impl WorkItem {
                 Step::Poll if polls == POLLS_PER_TURN => return Ok(Pause::Polling),
                 Step::Poll => polls += 1,
                 Step::Barrier => return Ok(Pause::Barrier),
+                Step::Exchange(_) => return Ok(Pause::Exchange),
                 Step::Jump(label) => *next = code.labels[label],
                 Step::JumpUnless(condition, label) if registers[condition] == 0 => *next = code.labels[label],
                 Step::JumpUnless(..) => {}
@@ -86,6 +99,25 @@ impl WorkItem {
                 Step::Access(ref access) => perform(access, code, registers, &memory)?,
             }
         }
+    }
+
+    pub fn lane(&self) -> u32 {
+        self.registers[sub_group_register(SubGroupQuery::Lane)] as u32
+    }
+
+    pub fn sub_group(&self) -> usize {
+        self.registers[sub_group_register(SubGroupQuery::Id)] as usize
+    }
+
+    /// The exchange that it has stopped at.
+    pub fn exchange(&self, code: &Code) -> Option<Exchange> {
+        if let Step::Exchange(exchange) = code.steps[self.next - 1] { Some(exchange) } else { None }
+    }
+
+    /// How far it has come, when it has stopped at an exchange.
+    pub fn progress(&self, code: &Code) -> Vec<u64> {
+        let registers = self.returns.iter().chain([&self.next]).flat_map(|next| &code.progress[next]);
+        registers.map(|&register| self.registers[register]).collect()
     }
 
     /// Whether both have stopped at the same step, by way of the same calls.
@@ -141,6 +173,30 @@ fn perform(access: &Access, code: &Code, registers: &mut [u64], memory: &Memory)
                 memory::write(bytes, registers[replacement]);
             }
         }
+        Access::Sample { to, image, sampler, coordinates } => {
+            let coordinates = coordinates.map(|at| f32::from_bits(registers[at] as u32));
+            let texel = Image::at(memory, registers[image])?.sample(registers[sampler], coordinates)?;
+            registers[to..to + 4].copy_from_slice(&texel.map(|channel| channel.to_bits().into()));
+        }
+        Access::WriteTexel { image, coordinates, texel } => {
+            Image::at(memory, registers[image])?.write(coordinates.map(|at| registers[at]), &registers[texel..])?;
+        }
+        Access::Print { log, ref values } => {
+            print(memory, registers[log], &values.iter().map(|&value| registers[value]).collect::<Vec<_>>())?;
+        }
+    }
+    Ok(())
+}
+
+fn print(memory: &Memory, log: u64, values: &[u64]) -> Result<(), String> {
+    let (offered, room) = memory.bytes(log, 16, "print")?.split_at(8);
+    let (start, length) = (memory::read(offered), 8 * (1 + values.len() as u64));
+    let end = start.wrapping_add(length);
+    memory::write(offered, end);
+    if end <= memory::read(room) {
+        let record = memory.bytes(log.wrapping_add(16).wrapping_add(start), length, "print")?;
+        let words = [values.len() as u64].into_iter().chain(values.iter().copied());
+        record.chunks(8).zip(words).for_each(|(bytes, word)| memory::write(bytes, word));
     }
     Ok(())
 }

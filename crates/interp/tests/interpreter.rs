@@ -184,3 +184,119 @@ fn a_failure_in_a_function_without_source_is_placed_at_its_call() {
     let outcome = run(declarations, "call @check at 4:2\n return", line(1, 1), &[0]);
     assert_eq!(outcome, Err("no luck in work-item (0, 0, 0) at k.cl:4:2".into()));
 }
+
+/// Runs `body` for one group, with `lane` defined, and stores its `v`.
+fn lanes(declarations: &str, body: &str, count: u32) -> Result<Vec<u32>, String> {
+    let body = format!("lane: i32 = sub_group lane\n{body}\n store align 4 mine, v\n return");
+    run(declarations, &body, line(count.into(), count), &vec![0; count as usize])
+}
+
+#[test]
+fn sub_groups_are_runs_of_eight_and_the_last_may_be_short() {
+    for (query, expected) in [("size", [8, 8]), ("lane", [7, 1]), ("id", [0, 1]), ("count", [2, 2])] {
+        let found = lanes("", &format!("v: i32 = sub_group {query}"), 10).unwrap();
+        assert_eq!([found[7], found[9]], expected, "{query}");
+    }
+}
+
+#[test]
+fn a_shuffle_reads_another_lane_or_else_the_first() {
+    let cases =
+        [("absolute", [11; 4]), ("xor", [11, 10, 13, 12]), ("up", [10, 10, 11, 12]), ("down", [11, 12, 13, 10])];
+    for (kind, expected) in cases {
+        let body = format!("x: i32 = add lane, i32 10\n v: i32 = shuffle {kind} x, i32 1");
+        assert_eq!(lanes("", &body, 4), Ok(expected.to_vec()), "{kind}");
+    }
+}
+
+#[test]
+fn lanes_meet_in_the_same_trip_of_a_loop_and_again_after_it() {
+    // Lane `l` makes trips 0 to `l`, and is active in the arm when `l + i` is odd.
+    let declarations = "function @first(x: i32): i32 internal {\n entry:\n y: i32 = first_active x\n return y\n}";
+    let body = "jump head(i32 0, i32 0)
+        head(i: i32, sum: i32):
+            both: i32 = add lane, i
+            odd: i32 = and both, i32 1
+            taken: bool = icmp ne odd, i32 0
+            branch taken, arm, latch(sum)
+        arm:
+            promised: i32 = assume_uniform i
+            first: i32 = call @first lane
+            more: i32 = add sum, first
+            jump latch(more)
+        latch(total: i32):
+            next: i32 = add i, i32 1
+            repeat: bool = icmp ult i, lane
+            branch repeat, head(next, total), done
+        done:
+            other: i32 = shuffle xor total, i32 1
+            v: i32 = add other, i32 100";
+    assert_eq!(lanes(declarations, body, 4), Ok(vec![101, 100, 104, 102]));
+}
+
+#[test]
+fn a_broken_promise_fails_the_launch() {
+    let error = lanes("", "v: i32 = assume_uniform lane at 3:4", 2).unwrap_err();
+    assert_eq!(
+        error,
+        "`assume_uniform` is given one value in work-item (0, 0, 0) and another in work-item (1, 0, 0) at k.cl:3:4"
+    );
+}
+
+#[test]
+fn a_block_read_strides_by_the_sub_group_size() {
+    let body = "pair: i32x2 = block_read out\n v: i32 = extract 1 pair\n barrier\n store align 4 mine, v\n return";
+    let found = run("", body, line(2, 2), &(0..10).collect::<Vec<_>>()).unwrap();
+    assert_eq!(found[..2], [8, 9]);
+}
+
+#[test]
+fn views_split_at_an_alignment_and_round_down_when_cast() {
+    let types = "type octets = view i8 global\ntype shorts = view i16 global";
+    let split = "all: octets = aggregate out, i64 100
+        part: octets = sub_view all, i64 6, i64 31
+        cast: shorts = view_cast part";
+    for (operation, expected) in [("view_head align 16", 5), ("view_tail align 16", 10), ("view_head align 64", 15)] {
+        let body = format!("{split}\n w: shorts = {operation} cast\n n: i64 = extract 1 w\n v: i32 = trunc n");
+        assert_eq!(lanes(types, &body, 1), Ok(vec![expected]), "{operation}");
+    }
+}
+
+#[test]
+fn an_array_is_row_major() {
+    let body = "a: grid = new_array i64 3, i64 5
+        p: ptr.private = array_element a, i64 2, i64 1
+        store align 4 p, i32 7
+        base: ptr.private = extract 0 a
+        q: ptr.private = offset base, i64 44
+        v: i32 = load align 4 q";
+    assert_eq!(lanes("type grid = ndarray i32 2", body, 1), Ok(vec![7]));
+}
+
+#[test]
+fn a_sampler_picks_or_blends_texels_and_stops_at_the_edge() {
+    let mut image = vec![2, 1, 0, 0];
+    image.extend([1.0f32, 0.0, 0.0, 0.0, 3.0, 0.0, 0.0, 0.0].map(f32::to_bits));
+    for (sampler, x, expected) in [(0, 1.2, 3.0f32), (0, -5.0, 1.0), (1, 0.4, 1.0), (2, 0.75, 1.5), (3, 9.0, 3.0)] {
+        let body = format!(
+            "address: i64 = pointer_to_int out\n picture: image = bitcast address
+            texel: f32x4 = image_sample picture, sampler {sampler}, f32 {x}, f32 0.5
+            red: f32 = extract 0 texel\n store align 4 out, red\n return"
+        );
+        assert_eq!(run("", &body, line(1, 1), &image).unwrap()[0], expected.to_bits(), "{sampler} {x}");
+    }
+}
+
+#[test]
+fn a_print_that_does_not_fit_is_counted_and_dropped() {
+    let found = run("", "n: i64 = add id, i64 5\n print out, n\n return", line(2, 2), &[0, 0, 24, 0, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(found, Ok(vec![32, 0, 24, 0, 1, 0, 5, 0, 0, 0]));
+}
+
+#[test]
+fn an_assertion_fails_with_its_text() {
+    let body = "v: i32 = target_kind\n holds: bool = icmp ult lane, i32 2\n assert @text holds at 5:1";
+    let text = "global @text constant size 4 align 1 bytes 626164";
+    assert_eq!(lanes(text, body, 2), Ok(vec![0, 0]));
+    assert_eq!(lanes(text, body, 3), Err("bad in work-item (2, 0, 0) at k.cl:5:1".into()));
+}

@@ -111,6 +111,43 @@ named! {
 }
 
 named! {
+    /// What a work-item can ask about its sub-group. A group's work-items, with `x` changing fastest, fall into
+    /// consecutive sub-groups of the kernel's size. The last may be short.
+    SubGroupQuery {
+        /// The kernel's constant.
+        Size = "size",
+        /// The work-item's place in its sub-group.
+        Lane = "lane",
+        /// The sub-group's place in its group.
+        Id = "id",
+        Count = "count",
+    }
+}
+
+named! {
+    /// Which lane a shuffle reads, given a number.
+    Shuffle {
+        Absolute = "absolute",
+        /// Its own lane, xor the number.
+        Xor = "xor",
+        /// Its own lane, less the number.
+        Up = "up",
+        /// Its own lane, plus the number.
+        Down = "down",
+    }
+}
+
+named! {
+    /// What a kernel is compiled to. A kernel sees these as the numbers from 0 on.
+    TargetKind {
+        Cpu = "cpu",
+        Ptx = "ptx",
+        SpirV = "spirv",
+        OpenClC = "opencl-c",
+    }
+}
+
+named! {
     /// How an atomic operation combines the old value with its operand.
     AtomicKind {
         Add = "add",

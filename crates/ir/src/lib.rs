@@ -4,7 +4,7 @@
 //! control-flow graph whose blocks take parameters. Constants, parameters and instructions are all [`Value`]s, and
 //! [`Op`] says how each is computed.
 //!
-//! - Arithmetic is scalar. Source vectors, structures and arrays are aggregates, which can only be built, taken
+//! - Arithmetic is scalar. Source vectors, structures, arrays and views are aggregates, which can only be built, taken
 //!   apart, selected, passed, loaded and stored.
 //! - Integers have no sign; operations do. Memory is untyped little-endian bytes, and pointers are 64 bits wide.
 //! - No arithmetic traps: [`Op`] pins each result that C leaves undefined.
@@ -23,6 +23,7 @@ mod groups;
 mod immediates;
 mod launch;
 mod location;
+mod loops;
 mod module;
 mod ops;
 mod text;
@@ -39,10 +40,12 @@ pub use function::{
 };
 pub use groups::Groups;
 pub use immediates::{
-    Access, AtomicKind, Flags, FloatCondition, IntCondition, MemoryOrder, Ordering, Query, Rounding, Scope,
+    Access, AtomicKind, Flags, FloatCondition, IntCondition, MemoryOrder, Ordering, Query, Rounding, Scope, Shuffle,
+    SubGroupQuery, TargetKind,
 };
 pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
 pub use location::{File, Location};
+pub use loops::{Loop, Loops};
 pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, ParamKind, Relocation};
 pub use ops::{Effects, Op, OpInfo, TypeRule};
 pub use text::{FunctionText, parse};

@@ -46,6 +46,13 @@ pub struct GlobalData {
     pub relocations: Vec<Relocation>,
 }
 
+impl GlobalData {
+    /// The contents up to the first zero byte.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(self.contents.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+    }
+}
+
 /// A pointer among a variable's initial contents: the address of `target` is added to the 8 bytes at `offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
@@ -59,6 +66,18 @@ pub struct Kernel {
     /// One for each parameter of the function.
     pub params: Vec<KernelParam>,
     pub required_group_size: Option<[u32; 3]>,
+    /// A power of two, up to [`Self::MAX_SUB_GROUP_SIZE`].
+    pub required_sub_group_size: Option<u32>,
+}
+
+impl Kernel {
+    pub const DEFAULT_SUB_GROUP_SIZE: u32 = 8;
+    pub const MAX_SUB_GROUP_SIZE: u32 = 64;
+
+    /// A constant of the kernel, whatever the machine's width.
+    pub fn sub_group_size(&self) -> u32 {
+        self.required_sub_group_size.unwrap_or(Self::DEFAULT_SUB_GROUP_SIZE)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,15 +93,17 @@ pub struct KernelParam {
     pub is_volatile: bool,
     /// While the kernel runs, what it writes through this pointer is reached through no other, and the reverse.
     pub is_restrict: bool,
+    /// Each value of this scalar gets a variant of the kernel, in which it is a constant.
+    pub is_specialized: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParamKind {
-    /// A number, passed as itself.
+    /// A number or a sampler, passed as itself.
     Scalar,
     /// A vector or a structure. The function receives a constant pointer to a copy of the host's bytes.
     Bytes(Layout),
-    /// A pointer to global or constant memory, whose elements have this size.
+    /// An image, or a pointer to global or constant memory, whose elements have this size. A generic pointer is global.
     Buffer { element_size: u64 },
     /// A pointer to local memory, of a size that the host chooses.
     Local { element_size: u64 },

@@ -1,6 +1,9 @@
 //! The table of operations: each one's name, type rule, effects and algebra, and what it means.
 
-use crate::{Access, AtomicKind, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query, Rounding, Slot};
+use crate::{
+    Access, AtomicKind, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query, Rounding, Shuffle, Slot,
+    SubGroupQuery,
+};
 
 /// One row of the table.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +27,8 @@ bitflags::bitflags! {
         const SYNCHRONIZES = 1 << 2;
         /// The set of work-items that run it together is part of its meaning.
         const CONVERGENT = 1 << 3;
+        /// It may fail the launch, so what follows it is not certain to run.
+        const MAY_FAIL = 1 << 4;
     }
 }
 
@@ -161,10 +166,11 @@ operations! {
     /// `i32` or `i64` to a float.
     SignedToFloat = "signed_to_float", Convert, [];
     UnsignedToFloat = "unsigned_to_float", Convert, [];
-    /// Between an integer and a float of one width.
+    /// Between integers, floats, images and samplers of one width.
     Bitcast = "bitcast", Convert, [];
-    /// A pointer to `i64`.
+    /// A pointer to an integer, which keeps the address's low bits.
     PointerToInt = "pointer_to_int", Convert, [];
+    /// An integer, extended with zeros, to a pointer.
     IntToPointer = "int_to_pointer", Convert, [];
     /// A pointer to a pointer to the same byte, in another address space.
     CastSpace = "cast_space", Convert, [];
@@ -184,8 +190,28 @@ operations! {
     GlobalAddress(Global) = "global_address", Special, [];
     /// The pointer `a`, moved by the `i64` number of bytes `b`. It may only be used to reach `a`'s allocation.
     Offset = "offset", Special, [];
+
     /// The address of the element at the `i64` index `b` of the view `a`.
     ViewElement = "view_element", Special, [];
+    /// The `c` elements of the view `a` from index `b` on.
+    SubView = "sub_view", Special, [];
+    /// The bytes of the view `a` as elements of another type. The length rounds down.
+    ViewCast = "view_cast", Special, [];
+    /// The view `a` in another address space.
+    ViewCastSpace = "view_cast_space", Special, [];
+    /// The elements of the view `a` that start before its first address that is a multiple of this power of two.
+    ViewHead(u32) = "view_head", Special, [];
+    /// The elements of the view `a` that are not in its head.
+    ViewTail(u32) = "view_tail", Special, [];
+
+    /// An N-dimensional array of zeros in private memory, whose extents are the operands, which are `i64` constants.
+    /// It lives until its function returns or this instruction runs again.
+    NewArray = "new_array", Special, [WRITES];
+    /// The address of an element of the array `a`, with an `i64` index for each dimension. The last changes fastest.
+    ArrayElement = "array_element", Special, [];
+    /// The extent of the array `a` in one dimension.
+    ArrayExtent(u8) = "array_extent", Special, [];
+
     /// Reads at the pointer `a`.
     Load(Access) = "load", Special, [READS];
     /// Writes `b` at the pointer `a`.
@@ -202,10 +228,40 @@ operations! {
     /// Waits until every work-item of the group has arrived here or has finished.
     Barrier = "barrier", Special, [SYNCHRONIZES, CONVERGENT];
 
+    /// The `f32x4` that the sampler `b` finds in the image `a` at the `f32` coordinates `c` and `d`.
+    ImageSample = "image_sample", Special, [READS];
+    /// Writes the `f32x4` texel `d` to the image `a` at the `i32` coordinates `b` and `c`.
+    ImageWrite = "image_write", Special, [WRITES];
+
+    /// A fact about the work-item's sub-group, as an `i32`.
+    SubGroup(SubGroupQuery) = "sub_group", Special, [];
+    /// The scalar `a`, which its author promises is the same in all *active* lanes: those of the sub-group that run
+    /// this together. Lanes that part at a branch join again as early as they can, in the same trip of each loop.
+    /// A checked run fails if the promise is broken.
+    AssumeUniform = "assume_uniform", Special, [CONVERGENT, MAY_FAIL];
+    /// The scalar `a` of the first active lane.
+    FirstActive = "first_active", Special, [CONVERGENT];
+    /// The scalar `a` of the lane that the `i32` number `b` picks. If that lane is not active, of the first that is.
+    Shuffle(Shuffle) = "shuffle", Special, [CONVERGENT];
+    /// Reads a number or a vector for each lane, from the pointer `a` that they all share. Element `i` of lane `l` is
+    /// the one at index `i * size + l`, with the kernel's sub-group size.
+    BlockRead = "block_read", Special, [READS, CONVERGENT];
+
+    /// Appends a record to the log at the global pointer `a`: the number of further operands, which are scalars, and
+    /// then their bits, as 8 bytes each. A log starts with two `i64`s: how many bytes of records it has been offered,
+    /// and how many it has room for after these two. A record that does not fit is dropped.
+    Print = "print", Special, [READS, WRITES, SYNCHRONIZES];
+    /// Unless `a` holds, does what [`Terminator::Fail`](crate::Terminator::Fail) does, with the text of this variable.
+    Assert(Global) = "assert", Special, [SYNCHRONIZES, MAY_FAIL];
+
+    /// The [`TargetKind`](crate::TargetKind), as an `i32`. The interpreter is a CPU.
+    TargetKind = "target_kind", Special, [];
+    /// How many work-items the target runs in lockstep, as an `i32`. The interpreter gives the sub-group size.
+    WarpSize = "warp_size", Special, [];
     /// A fact about the launch in dimension 0, 1 or 2, as an `i64`.
     WorkItem(Query, u8) = "work_item", Special, [];
     /// Calls a function with the operands as its parameters. No function may reach itself.
-    Call(FunctionId) = "call", Special, [READS, WRITES, SYNCHRONIZES, CONVERGENT];
+    Call(FunctionId) = "call", Special, [READS, WRITES, SYNCHRONIZES, CONVERGENT, MAY_FAIL];
 }
 
 impl Op {
@@ -225,7 +281,12 @@ impl Op {
     /// Whether the operation may be dropped when nothing uses its result.
     #[inline]
     pub fn is_removable(self) -> bool {
-        Effects::READS.contains(self.effects())
+        (Effects::READS | Effects::CONVERGENT).contains(self.effects())
+    }
+
+    #[inline]
+    pub fn is_convergent(self) -> bool {
+        self.info().effects.contains(Effects::CONVERGENT)
     }
 
     #[inline]

@@ -44,6 +44,10 @@ pub enum Type {
     F32,
     F64,
     Pointer(AddressSpace),
+    /// A 64-bit handle to texels in global memory.
+    Image,
+    /// A 64-bit handle to a way of reading images.
+    Sampler,
     /// 2 to 16 numbers with no padding. An access to three elements does not touch a fourth.
     Vector(Number, u8),
     Composite(CompositeId),
@@ -90,6 +94,10 @@ impl Type {
         matches!(self, Type::F16 | Type::F32 | Type::F64)
     }
 
+    pub fn is_handle(self) -> bool {
+        matches!(self, Type::Image | Type::Sampler)
+    }
+
     pub fn is_aggregate(self) -> bool {
         matches!(self, Type::Vector(..) | Type::Composite(_))
     }
@@ -105,7 +113,7 @@ impl Type {
             Type::I8 => 8,
             Type::I16 | Type::F16 => 16,
             Type::I32 | Type::F32 => 32,
-            Type::I64 | Type::F64 | Type::Pointer(_) => 64,
+            Type::I64 | Type::F64 | Type::Pointer(_) | Type::Image | Type::Sampler => 64,
             Type::Void | Type::Vector(..) | Type::Composite(_) => 0,
         }
     }
@@ -139,6 +147,8 @@ pub enum Composite {
     Array { element: Type, length: u32 },
     /// A pointer, and the number of elements behind it as an `i64`.
     View { element: Type, space: AddressSpace },
+    /// An N-dimensional array: a private pointer, and an `i64` extent for each dimension.
+    NdArray { element: Type, rank: u8 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,6 +180,26 @@ impl TypeTable {
         &self.composites[id]
     }
 
+    pub fn composite(&self, ty: Type) -> Option<&Composite> {
+        if let Type::Composite(id) = ty { self.composites.get(id) } else { None }
+    }
+
+    /// The size of the elements that a view or an N-dimensional array points to.
+    pub fn stride(&self, ty: Type) -> Option<u64> {
+        match self.composite(ty)? {
+            Composite::View { element, .. } | Composite::NdArray { element, .. } => Some(self.layout(*element).size),
+            Composite::Struct { .. } | Composite::Array { .. } => None,
+        }
+    }
+
+    /// The memory that a `new_array` of this type takes, if its extents are constants and it is below 4 GiB.
+    pub fn array_layout(&self, ty: Type, extents: impl IntoIterator<Item = Option<u64>>) -> Option<Layout> {
+        let Composite::NdArray { element, .. } = *self.composite(ty)? else { return None };
+        let Layout { size, align } = self.layout(element);
+        let size = extents.into_iter().try_fold(size, |size, extent| size.checked_mul(extent?))?;
+        (size <= u32::MAX.into()).then_some(Layout { size, align })
+    }
+
     /// Every composite, each after those that it is made of.
     pub fn iter(&self) -> impl Iterator<Item = (CompositeId, &Composite)> {
         self.composites.iter()
@@ -188,6 +218,7 @@ impl TypeTable {
                     Layout { size: size.saturating_mul(length.into()), align }
                 }
                 Composite::View { .. } => Layout { size: 16, align: 8 },
+                Composite::NdArray { rank, .. } => Layout { size: 8 + 8 * u64::from(rank), align: 8 },
             },
             scalar => Layout { size: scalar.bytes().into(), align: scalar.bytes().max(1) },
         }
@@ -201,12 +232,13 @@ impl TypeTable {
                 Composite::Struct { fields, .. } => fields.len() as u32,
                 Composite::Array { length, .. } => *length,
                 Composite::View { .. } => 2,
+                Composite::NdArray { rank, .. } => 1 + u32::from(*rank),
             },
             _ => 0,
         }
     }
 
-    /// A field or element of an aggregate. A view's fields are its pointer and its length.
+    /// A field or element of an aggregate. A view or an N-dimensional array has a pointer, then its extents.
     pub fn field(&self, ty: Type, index: u32) -> Option<Field> {
         let nth = |ty: Type| Field { offset: self.layout(ty).size.saturating_mul(index.into()), ty };
         match ty {
@@ -215,7 +247,9 @@ impl TypeTable {
             Type::Composite(id) => Some(match self.get(id) {
                 Composite::Struct { fields, .. } => fields[index as usize],
                 Composite::Array { element, .. } => nth(*element),
-                Composite::View { space, .. } => nth(if index == 0 { Type::Pointer(*space) } else { Type::I64 }),
+                Composite::View { .. } | Composite::NdArray { .. } if index > 0 => nth(Type::I64),
+                Composite::View { space, .. } => nth(Type::Pointer(*space)),
+                Composite::NdArray { .. } => nth(Type::Pointer(AddressSpace::Private)),
             }),
             _ => None,
         }

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
+
+use crate::{Remarks, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -31,11 +34,42 @@ pub enum InlineMode {
 pub struct Config {
     pub level: Level,
     pub inlining: InlineMode,
+    /// What the backend stage compiles for.
+    pub target: Target,
     /// A folder that receives a function's text after each pass that changes it.
     pub dump: Option<PathBuf>,
     /// Verify after every pass.
     pub verify: bool,
     pub timings: Option<Arc<Timings>>,
+    pub remarks: Option<Arc<Remarks>>,
+    pub fuel: Option<Arc<Fuel>>,
+}
+
+/// Lets only so many passes run, over all the runs that share this. It finds the pass that changes a result.
+#[derive(Debug)]
+pub struct Fuel {
+    passes: AtomicU32,
+    final_pass: OnceLock<&'static str>,
+}
+
+impl Fuel {
+    pub fn new(passes: u32) -> Fuel {
+        Fuel { passes: passes.into(), final_pass: OnceLock::new() }
+    }
+
+    /// The pass that used up the fuel, if one has.
+    pub fn final_pass(&self) -> Option<&'static str> {
+        self.final_pass.get().copied()
+    }
+
+    /// Whether the pass may run.
+    pub(crate) fn spend(&self, pass: &'static str) -> bool {
+        let before = self.passes.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        if before == Ok(1) {
+            self.final_pass.get_or_init(|| pass);
+        }
+        before.is_ok()
+    }
 }
 
 /// The time spent in each pass, over all the runs that share this.

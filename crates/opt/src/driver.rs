@@ -1,181 +1,122 @@
-//! Runs passes. Only the driver times, dumps and verifies.
+//! Runs steps. Only the driver times, dumps and verifies.
 
+use std::fmt::Display;
+use std::fs;
 use std::time::Instant;
-use std::{fs, mem};
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
-use lanewright_ir::{Function, FunctionId, LaunchFacts, Linkage, Module, Op, Type, verify_function};
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{Function, FunctionId, LaunchFacts, Module, VerifyError, verify, verify_function};
+use rustc_hash::FxHashMap;
 
-use crate::Level::O0;
 use crate::analysis::Analyses;
-use crate::edit::compact;
-use crate::pass::{Change, Context};
-use crate::pipeline::{self, Pipeline, Step};
-use crate::{Config, Error, Pass, passes};
+use crate::edit::{compact, lend, needed_functions};
+use crate::pipeline::Step;
+use crate::{Change, Config, Context, Error, ModuleContext, Pass, Remarker, Run};
 
-/// The stage that knows no target. It drops the functions that no exported one needs, and renumbers the others.
-pub fn run_common(module: &mut Module, config: &Config) -> Result<(), Error> {
-    for id in needed_functions(module)? {
-        transform(module, id, |module, function| {
-            Driver::new(module, None, config, "common").pipeline(function, pipeline::COMMON)?;
-            *function = compact(function);
-            Ok(())
-        })?;
-    }
-    drop_unneeded_functions(module)
-}
-
-/// The stage for a CPU, on a copy of one kernel. The result has the same globals, and one function.
-///
-/// At every level that function has no calls, no aggregate values, no unreachable blocks and no loop with several
-/// entries, and it copies or clears only blocks of more than 256 bytes.
-pub fn run_cpu(
-    module: &Module,
-    kernel: FunctionId,
-    launch: &LaunchFacts,
-    config: &Config,
-) -> Result<(Module, FunctionId), Error> {
-    let mut function = module.functions[kernel].clone();
-    Driver::new(module, Some(launch), config, "cpu").pipeline(&mut function, pipeline::CPU)?;
-    let mut functions = PrimaryMap::new();
-    let id = functions.push(compact(&function));
-    let Module { globals, types, files, .. } = module;
-    Ok((Module { functions, globals: globals.clone(), types: types.clone(), files: files.clone() }, id))
-}
-
-/// Runs these passes, whatever the level, on every function that is needed. `launch` applies to kernels that no
-/// function calls.
-pub fn run_passes(
-    module: &mut Module,
-    passes: &[&Pass],
-    launch: Option<&LaunchFacts>,
-    config: &Config,
-) -> Result<(), Error> {
-    let called: Vec<_> = module.functions.values().flat_map(Function::callees).collect();
-    for id in needed_functions(module)? {
-        transform(module, id, |module, function| {
-            let launch = launch.filter(|_| function.kernel.is_some() && !called.contains(&id));
-            let mut driver = Driver::new(module, launch, config, "opt");
-            passes.iter().try_for_each(|pass| driver.pass(function, pass).map(drop))?;
-            *function = compact(function);
-            Ok(())
-        })?;
-    }
-    Ok(())
-}
-
-/// Simplifies, expands division by constants, and removes dead values and needless blocks.
-///
-/// Handles keep their meaning. Control flow stays reducible, and barriers, calls and vector accesses stay as they are.
-pub fn tidy(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, pipeline::TIDY);
-}
-
-pub fn remove_dead_code(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, &[(O0, Step::Run(&passes::DEAD_CODE))]);
-}
-
-/// Gives every loop one entry.
-pub fn make_reducible(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, &[(O0, Step::Run(&passes::MAKE_REDUCIBLE))]);
-}
-
-/// Joins neighbouring scalar loads, and stores, into vector accesses.
-pub fn merge_accesses(module: &Module, function: &mut Function) {
-    const STEP: Step = Step::IfChanged(&passes::MERGE_ACCESSES, &[Step::Run(&passes::DEAD_CODE)]);
-    run_for_back_end(module, function, &[(O0, STEP)]);
-}
-
-fn run_for_back_end(module: &Module, function: &mut Function, pipeline: Pipeline) {
-    let outcome = Driver::new(module, None, &Config::default(), "back").pipeline(function, pipeline);
-    outcome.expect("these passes have no limits, and nothing is dumped or verified");
-}
-
-/// The functions that exported ones reach, callees first.
-fn needed_functions(module: &Module) -> Result<Vec<FunctionId>, Error> {
-    let is_root = |function: &Function| function.linkage == Linkage::Exported || function.kernel.is_some();
-    let roots = module.functions.iter().filter(|(_, function)| is_root(function)).map(|(id, _)| id);
-    module.bottom_up(roots).map_err(|id| {
-        Error::Input(format!(
-            "`{}` calls itself, directly or not, and kernels cannot recurse",
-            module.functions[id].name
-        ))
-    })
-}
-
-fn drop_unneeded_functions(module: &mut Module) -> Result<(), Error> {
-    let mut needed = needed_functions(module)?;
-    needed.sort_unstable();
-    let mut old = mem::take(&mut module.functions);
-    let mut new_ids = SecondaryMap::<FunctionId, Option<FunctionId>>::new();
-    for id in needed {
-        new_ids[id] = Some(module.functions.push(mem::replace(&mut old[id], placeholder())));
-    }
-    for data in module.functions.values_mut().flat_map(|function| function.values.values_mut()) {
-        if let Op::Call(callee) = &mut data.op {
-            *callee = new_ids[*callee].unwrap_or(*callee);
-        }
-    }
-    Ok(())
-}
-
-/// Lends out a defined function, while the rest of the module stays readable.
-fn transform(
-    module: &mut Module,
-    id: FunctionId,
-    change: impl FnOnce(&Module, &mut Function) -> Result<(), Error>,
-) -> Result<(), Error> {
-    if !module.functions[id].is_defined() {
-        return Ok(());
-    }
-    let mut function = mem::replace(&mut module.functions[id], placeholder());
-    let outcome = change(module, &mut function);
-    module.functions[id] = function;
-    outcome
-}
-
-fn placeholder() -> Function {
-    Function::new("", &[], Type::Void)
-}
-
-struct Driver<'a> {
-    context: Context<'a>,
+pub struct Driver<'a> {
     config: &'a Config,
+    launch: Option<&'a LaunchFacts>,
     stage: &'static str,
+    /// What is still known about each function from earlier steps.
+    analyses: FxHashMap<FunctionId, Analyses>,
     passes_run: u32,
 }
 
 impl<'a> Driver<'a> {
-    fn new(module: &'a Module, launch: Option<&'a LaunchFacts>, config: &'a Config, stage: &'static str) -> Self {
-        let context = Context { module, launch, inlining: config.inlining, analyses: Analyses::default() };
-        Driver { context, config, stage, passes_run: 0 }
+    pub fn new(config: &'a Config, launch: Option<&'a LaunchFacts>, stage: &'static str) -> Self {
+        Driver { config, launch, stage, analyses: FxHashMap::default(), passes_run: 0 }
     }
 
-    fn pipeline(&mut self, function: &mut Function, pipeline: Pipeline) -> Result<(), Error> {
-        self.dump(function, "input")?;
-        let level = self.config.level;
-        pipeline.iter().filter(|row| row.0 <= level).try_for_each(|row| self.step(function, &row.1).map(drop))
+    /// Between two passes over the module, a function goes through all its steps before its callers start on theirs.
+    /// Every function that is needed comes out compact.
+    pub fn run(mut self, module: &mut Module, steps: &[Step]) -> Result<(), Error> {
+        self.dump(module, name_of(module), "input")?;
+        let mut rest = steps;
+        loop {
+            let count = rest.iter().take_while(|step| step.module_pass().is_none()).count();
+            let (of_functions, after) = rest.split_at(count);
+            if count > 0 || after.is_empty() {
+                self.on_each_function(module, of_functions, after.is_empty())?;
+            }
+            let Some(pass) = after.first().and_then(Step::module_pass) else { return Ok(()) };
+            self.on_module(module, pass)?;
+            rest = &after[1..];
+        }
+    }
+
+    pub fn run_on_function(mut self, module: &Module, function: &mut Function, steps: &[Step]) -> Result<(), Error> {
+        let mut context = self.context().for_function(module);
+        self.steps(function, &mut context, steps).map(drop)
+    }
+
+    fn context(&self) -> ModuleContext<'a> {
+        let Config { target, inlining, remarks, .. } = self.config;
+        let remarks = Remarker { listener: remarks.as_deref(), pass: "" };
+        ModuleContext { launch: self.launch, target, inlining: *inlining, remarks }
+    }
+
+    fn on_module(&mut self, module: &mut Module, pass: &Pass) -> Result<(), Error> {
+        let Run::Module(run) = pass.run else { return Ok(()) };
+        let mut context = self.context();
+        context.remarks.pass = pass.name;
+        let change = self.timed(pass, || run(module, &context))?;
+        if self.config.verify {
+            verify(module).map_err(|fault| broken(pass, "the module".into(), fault))?;
+        }
+        if change != Change::Nothing {
+            self.analyses.clear();
+            self.dump(module, name_of(module), pass.name)?;
+        }
+        Ok(())
+    }
+
+    fn on_each_function(&mut self, module: &mut Module, steps: &[Step], is_last: bool) -> Result<(), Error> {
+        let needed = needed_functions(module)?;
+        let mut is_called = SecondaryMap::<FunctionId, bool>::new();
+        if self.launch.is_some() && needed.len() > 1 {
+            needed.iter().flat_map(|&id| module.functions[id].callees()).for_each(|callee| is_called[callee] = true);
+        }
+        for id in needed {
+            if !module.functions[id].is_defined() {
+                continue;
+            }
+            lend(module, id, |module, function| {
+                let mut context = Context {
+                    launch: self.launch.filter(|_| function.kernel.is_some() && !is_called[id]),
+                    analyses: self.analyses.remove(&id).unwrap_or_default(),
+                    ..self.context().for_function(module)
+                };
+                self.steps(function, &mut context, steps)?;
+                if is_last {
+                    *function = compact(function);
+                } else {
+                    self.analyses.insert(id, context.analyses);
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(())
     }
 
     /// Whether the first step changed anything.
-    fn steps(&mut self, function: &mut Function, steps: &[Step]) -> Result<bool, Error> {
+    fn steps(&mut self, function: &mut Function, context: &mut Context, steps: &[Step]) -> Result<bool, Error> {
         let mut first = None;
         for step in steps {
-            first.get_or_insert(self.step(function, step)?);
+            first.get_or_insert(self.step(function, context, step)?);
         }
         Ok(first == Some(true))
     }
 
-    fn step(&mut self, function: &mut Function, step: &Step) -> Result<bool, Error> {
+    fn step(&mut self, function: &mut Function, context: &mut Context, step: &Step) -> Result<bool, Error> {
         match *step {
-            Step::Run(pass) => self.pass(function, pass),
-            Step::All(steps) => self.steps(function, steps),
+            Step::Run(pass) => self.pass(function, context, pass),
+            Step::All(steps) => self.steps(function, context, steps),
             Step::IfChanged(pass, steps) => {
-                Ok(self.pass(function, pass)? && self.steps(function, steps).map(|_| true)?)
+                Ok(self.pass(function, context, pass)? && self.steps(function, context, steps).map(|_| true)?)
             }
             Step::Repeat(limit, steps) => {
                 let mut rounds = 0;
-                while rounds < limit && self.steps(function, steps)? {
+                while rounds < limit && self.steps(function, context, steps)? {
                     rounds += 1;
                 }
                 Ok(rounds > 0)
@@ -183,34 +124,47 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn pass(&mut self, function: &mut Function, pass: &Pass) -> Result<bool, Error> {
-        let timer = self.config.timings.as_ref().map(|timings| (timings, Instant::now()));
-        let change = (pass.run)(function, &mut self.context)?;
-        if change == Change::ControlFlow {
-            self.context.analyses.clear();
-        }
-        if let Some((timings, start)) = timer {
-            timings.add(pass.name, start.elapsed());
-        }
-        self.passes_run += 1;
+    fn pass(&mut self, function: &mut Function, context: &mut Context, pass: &Pass) -> Result<bool, Error> {
+        let Run::Function(run) = pass.run else { unreachable!("a pass over the module is a row of its own") };
+        context.remarks.pass = pass.name;
+        let change = self.timed(pass, || run(function, context))?;
+        context.analyses.invalidate(change);
         if self.config.verify {
-            verify_function(self.context.module, function).map_err(|fault| Error::Internal {
-                pass: pass.name,
-                function: function.name.clone(),
-                fault: Box::new(fault),
-            })?;
+            verify_function(context.module, function)
+                .map_err(|fault| broken(pass, format!("`{}`", function.name), fault))?;
         }
         if change != Change::Nothing {
-            self.dump(function, pass.name)?;
+            self.dump(&context.module.display(function), &function.name, pass.name)?;
         }
         Ok(change != Change::Nothing)
     }
 
-    fn dump(&self, function: &Function, after: &str) -> Result<(), Error> {
-        let Some(folder) = &self.config.dump else { return Ok(()) };
-        let name = function.name.replace(|character: char| !character.is_alphanumeric(), "_");
-        let path = folder.join(format!("{name:.100}.{}.{:02}.{after}.lir", self.stage, self.passes_run));
-        let text = self.context.module.display(function).to_string();
-        fs::create_dir_all(folder).and_then(|()| fs::write(&path, text)).map_err(|cause| Error::Dump { path, cause })
+    fn timed(&mut self, pass: &Pass, run: impl FnOnce() -> Result<Change, Error>) -> Result<Change, Error> {
+        if self.config.fuel.as_ref().is_some_and(|fuel| !fuel.spend(pass.name)) {
+            return Ok(Change::Nothing);
+        }
+        self.passes_run += 1;
+        let Some(timings) = &self.config.timings else { return run() };
+        let start = Instant::now();
+        let outcome = run();
+        timings.add(pass.name, start.elapsed());
+        outcome
     }
+
+    fn dump(&self, text: &dyn Display, name: &str, after: &str) -> Result<(), Error> {
+        let Some(folder) = &self.config.dump else { return Ok(()) };
+        let name = name.replace(|character: char| !character.is_alphanumeric(), "_");
+        let path = folder.join(format!("{name:.100}.{}.{:03}.{after}.lir", self.stage, self.passes_run));
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text.to_string()));
+        written.map_err(|cause| Error::Dump { path, cause })
+    }
+}
+
+fn broken(pass: &Pass, subject: String, fault: VerifyError) -> Error {
+    Error::Internal { pass: pass.name, subject, fault: Box::new(fault) }
+}
+
+/// A module goes by its first kernel, so that the dumps of two kernels' backend stages stay apart.
+fn name_of(module: &Module) -> &str {
+    module.kernels().next().map_or("module", |(_, function, _)| &function.name)
 }

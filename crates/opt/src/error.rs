@@ -14,8 +14,8 @@ pub enum Error {
     #[error("{0}")]
     Limit(String),
     /// Our bug.
-    #[error("the pass `{pass}` broke `{function}`: {fault}")]
-    Internal { pass: &'static str, function: String, fault: Box<VerifyError> },
+    #[error("the pass `{pass}` broke {subject}: {fault}")]
+    Internal { pass: &'static str, subject: String, fault: Box<VerifyError> },
     #[error("cannot write {}: {cause}", path.display())]
     Dump { path: PathBuf, cause: io::Error },
 }

@@ -19,9 +19,14 @@ mod error;
 mod pass;
 mod passes;
 mod pipeline;
+mod remarks;
+mod stages;
+mod target;
 
-pub use config::{Config, InlineMode, Level, Timings};
-pub use driver::{make_reducible, merge_accesses, remove_dead_code, run_common, run_cpu, run_passes, tidy};
+pub use config::{Config, Fuel, InlineMode, Level, Timings};
 pub use error::Error;
-pub use pass::Pass;
+pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;
+pub use remarks::{Outcome, Remark, Remarker, Remarks};
+pub use stages::{make_reducible, merge_accesses, remove_dead_code, run_common, run_cpu, run_passes, tidy};
+pub use target::{Clustering, Target};

@@ -2,15 +2,23 @@
 
 use lanewright_ir::{Function, LaunchFacts, Module};
 
-use crate::analysis::Analyses;
-use crate::{Error, InlineMode};
+use crate::analysis::{Alias, Analyses, Ranges};
+use crate::{Error, InlineMode, Remarker, Target};
 
-/// A transformation of one function. It accepts any valid function.
-#[derive(Debug)]
+/// A transformation that accepts any valid IR.
+#[derive(Clone, Copy, Debug)]
 pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
-    pub(crate) run: fn(&mut Function, &mut Context) -> Result<Change, Error>,
+    pub run: Run,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Run {
+    /// On each function, callees first.
+    Function(fn(&mut Function, &mut Context) -> Result<Change, Error>),
+    /// Once. It may add types and functions, and change the signature of a function that is not exported.
+    Module(fn(&mut Module, &ModuleContext) -> Result<Change, Error>),
 }
 
 /// What a pass changed, and so which analyses are out of date.
@@ -33,7 +41,36 @@ pub struct Context<'a> {
     pub module: &'a Module,
     /// Present when the function is the kernel of a launch, and so has no caller.
     pub launch: Option<&'a LaunchFacts>,
+    pub target: &'a Target,
     pub inlining: InlineMode,
-    /// A pass that changes edges midway clears these itself.
+    pub remarks: Remarker<'a>,
+    /// A pass that asks for one of these after it has changed the function invalidates them first.
     pub analyses: Analyses,
+}
+
+impl Context<'_> {
+    pub fn alias(&self, function: &Function) -> &Alias {
+        self.analyses.alias(self.module, function, self.launch.is_some())
+    }
+
+    pub fn ranges(&self, function: &Function) -> &Ranges {
+        self.analyses.ranges(function, self.launch)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ModuleContext<'a> {
+    /// Applies to the kernels that no function calls.
+    pub launch: Option<&'a LaunchFacts>,
+    pub target: &'a Target,
+    pub inlining: InlineMode,
+    pub remarks: Remarker<'a>,
+}
+
+impl<'a> ModuleContext<'a> {
+    /// For work on one function, of which no launch is known.
+    pub fn for_function(self, module: &'a Module) -> Context<'a> {
+        let ModuleContext { target, inlining, remarks, .. } = self;
+        Context { module, launch: None, target, inlining, remarks, analyses: Analyses::default() }
+    }
 }

@@ -1,22 +1,37 @@
 //! The pipelines: which passes run, at which levels, in what order and why.
 
 use crate::Level::{self, O0, O1, O2};
-use crate::Pass;
 use crate::passes::*;
+use crate::{Config, Pass};
 
-pub enum Step {
-    Run(&'static Pass),
+#[derive(Clone, Copy)]
+pub enum Step<'a> {
+    Run(&'a Pass),
     /// Runs the steps only if the pass changes something.
-    IfChanged(&'static Pass, &'static [Step]),
+    IfChanged(&'a Pass, &'a [Step<'a>]),
     /// Runs the steps again while the first changes something, up to this many times in all.
-    Repeat(u32, &'static [Step]),
-    All(&'static [Step]),
+    Repeat(u32, &'a [Step<'a>]),
+    All(&'a [Step<'a>]),
 }
 
 use Step::*;
 
+impl<'a> Step<'a> {
+    /// A pass over the whole module is always a row of its own.
+    pub fn module_pass(&self) -> Option<&'a Pass> {
+        match *self {
+            Run(pass) if matches!(pass.run, crate::Run::Module(_)) => Some(pass),
+            _ => None,
+        }
+    }
+}
+
 /// Each step runs at its level and above.
-pub type Pipeline = &'static [(Level, Step)];
+pub type Pipeline = &'static [(Level, Step<'static>)];
+
+pub fn steps(pipeline: Pipeline, config: &Config) -> Vec<Step<'static>> {
+    pipeline.iter().filter(|row| row.0 <= config.level).map(|row| row.1).collect()
+}
 
 /// For every function, callees first, so that what is inlined is small already.
 pub const COMMON: Pipeline = &[
@@ -56,7 +71,7 @@ pub const CPU: Pipeline = &[
 ];
 
 /// For what a back end makes of a kernel.
-pub const TIDY: Pipeline = &[(O0, Run(&EXPAND_DIVISION)), (O0, Run(&UNREACHABLE_CODE)), (O0, All(MERGE_BLOCKS))];
+pub const TIDY: &[Step] = &[Run(&EXPAND_DIVISION), Run(&UNREACHABLE_CODE), All(MERGE_BLOCKS)];
 
 /// A view becomes a structure first.
 const LOWER_AGGREGATES: &[Step] = &[Run(&LOWER_VIEWS), Run(&LOWER_STRUCTURES)];

@@ -57,7 +57,7 @@ fn every_level_gives_what_the_back_end_needs() {
 fn dumps_the_function_after_each_change() {
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("dump-{}", std::process::id()));
     compile(module(KERNEL), &Config { dump: Some(folder.clone()), ..Config::default() }).unwrap();
-    let text = std::fs::read_to_string(folder.join("k.cpu.01.inline-all.lir")).unwrap();
+    let text = std::fs::read_to_string(folder.join("k.cpu.001.inline-all.lir")).unwrap();
     std::fs::remove_dir_all(folder).unwrap();
     assert!(text.contains("fma") && !text.contains("call"), "{text}");
 }

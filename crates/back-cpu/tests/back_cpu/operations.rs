@@ -68,6 +68,7 @@ fn kernel(case: Case, axis: u8) -> Module {
         is_const: false,
         is_volatile: false,
         is_restrict: false,
+        is_specialized: false,
     };
     function.kernel = Some(Kernel { params: vec![param; 4], ..Kernel::default() });
     let buffers = function.params().to_vec();

@@ -154,6 +154,7 @@ impl Checker<'_, '_> {
             is_const: data.qualifiers.is_read_only(),
             is_volatile: data.qualifiers.is_volatile,
             is_restrict: pointee.is_some() && parameter.ty.qualifiers.is_restrict,
+            is_specialized: false,
         })
     }
 

@@ -41,6 +41,7 @@ pub(super) fn declare(program: &Program, instance: Instance, name: String) -> ir
     declared.inlining = function.inlining;
     declared.kernel = function.definition.as_ref().filter(|_| instance.is_launched).map(|definition| Kernel {
         params: definition.kernel_parameters.clone(),
+        required_sub_group_size: None,
         required_group_size: function.required_group_size,
     });
     declared

@@ -1,10 +1,12 @@
 //! The steps for each operation.
 
 use cranelift_entity::EntityRef;
-use lanewright_ir::{AddressSpace, AtomicKind, Composite, FunctionId, Global, Op, Type, TypeRule, Value, ValueData};
+use lanewright_ir::{
+    AddressSpace, AtomicKind, FunctionId, Global, Op, SubGroupQuery, TargetKind, Type, TypeRule, Value, ValueData,
+};
 
 use super::{Body, Result, Translator};
-use crate::code::{Access, Register, Step, Transfer, query_register};
+use crate::code::{Access, Exchange, ExchangeKind, Register, Step, Transfer, query_register, sub_group_register};
 
 impl<'a> Translator<'a> {
     pub(super) fn instruction(&mut self, body: &mut Body<'a>, value: Value) -> Result<()> {
@@ -13,7 +15,7 @@ impl<'a> Translator<'a> {
         let to = self.register(body, value)?;
         let registers: Vec<Register> =
             operands.iter().map(|&operand| self.register(body, operand)).collect::<Result<_>>()?;
-        let [a, b, c] = std::array::from_fn(|index| registers.get(index).copied().unwrap_or(0));
+        let [a, b, c, d] = std::array::from_fn(|index| registers.get(index).copied().unwrap_or(0));
         let type_of = |index: usize| function[operands[index]].ty;
         match op {
             Op::Select => self.emit(Step::Select { to, condition: a, arms: [b, c], width: self.shapes.width(ty) }),
@@ -25,8 +27,16 @@ impl<'a> Translator<'a> {
             }
             Op::SlotAddress(slot) => self.code.registers[to] = body.slot_addresses[slot],
             Op::GlobalAddress(global) => self.code.registers[to] = self.global_address(global)?,
-            Op::Offset => self.address_arithmetic(Op::Add, to, a, b),
-            Op::ViewElement => self.view_element(to, a, type_of(0), b),
+            Op::Offset => self.arithmetic(Op::Add, to, a, b),
+            Op::ViewElement
+            | Op::SubView
+            | Op::ViewCast
+            | Op::ViewCastSpace
+            | Op::ViewHead(_)
+            | Op::ViewTail(_)
+            | Op::ArrayElement
+            | Op::ArrayExtent(_) => self.view_operation(op, to, &registers, [type_of(0), ty]),
+            Op::NewArray => self.new_array(function, value, to)?,
             Op::Load(_) => self.transfer(Access::Load, a, to, ty),
             Op::Store(_) => self.transfer(Access::Store, a, b, type_of(1)),
             Op::Copy(_, length) => self.access(Access::Copy { to: a, from: b, length: length.into() }),
@@ -41,7 +51,18 @@ impl<'a> Translator<'a> {
             Op::Fence(_) => {}
             Op::Barrier => self.emit(Step::Barrier),
             Op::WorkItem(query, axis) => self.copy(to, query_register(query, axis.into()), ty),
-            Op::Call(callee) => self.call(callee, to, &registers)?,
+            Op::ImageSample => self.access(Access::Sample { to, image: a, sampler: b, coordinates: [c, d] }),
+            Op::ImageWrite => self.access(Access::WriteTexel { image: a, coordinates: [b, c], texel: d }),
+            Op::SubGroup(query) => self.copy(to, sub_group_register(query), ty),
+            Op::AssumeUniform => self.exchange(body, ExchangeKind::AssumeUniform, [to, a, b]),
+            Op::FirstActive => self.exchange(body, ExchangeKind::FirstActive, [to, a, b]),
+            Op::Shuffle(kind) => self.exchange(body, ExchangeKind::Shuffle(kind), [to, a, b]),
+            Op::BlockRead => self.block_read(to, a, ty),
+            Op::Print => self.access(Access::Print { log: a, values: registers[1..].to_vec() }),
+            Op::Assert(message) => self.assertion(a, message),
+            Op::TargetKind => self.code.registers[to] = TargetKind::Cpu as u64,
+            Op::WarpSize => self.copy(to, sub_group_register(SubGroupQuery::Size), ty),
+            Op::Call(callee) => self.call(body, callee, to, &registers)?,
             _ if matches!(op.info().rule, TypeRule::Special | TypeRule::Leaf) => {
                 return Err(self.failure(format!("the interpreter cannot run `{}`", op.info().name)));
             }
@@ -76,18 +97,34 @@ impl<'a> Translator<'a> {
         Ok(address)
     }
 
-    fn address_arithmetic(&mut self, op: Op, to: Register, a: Register, b: Register) {
+    pub(super) fn arithmetic(&mut self, op: Op, to: Register, a: Register, b: Register) {
         self.emit(Step::Evaluate { op, ty: Type::I64, operand_ty: Type::I64, to, operands: [a, b, 0], count: 2 });
     }
 
-    fn view_element(&mut self, to: Register, view: Register, view_type: Type, index: Register) {
-        let types = &self.module.types;
-        let composite = if let Type::Composite(id) = view_type { Some(types.get(id)) } else { None };
-        let Some(&Composite::View { element, .. }) = composite else { unreachable!("the verifier asks for a view") };
-        let stride = self.constant(types.layout(element).size);
-        self.address_arithmetic(Op::Mul, to, index, stride);
-        // A view's first register is its pointer.
-        self.address_arithmetic(Op::Add, to, view, to);
+    fn exchange(&mut self, body: &Body, kind: ExchangeKind, [to, from, number]: [Register; 3]) {
+        self.emit(Step::Exchange(Exchange { kind, to, from, number }));
+        self.mark_progress(body);
+    }
+
+    fn block_read(&mut self, to: Register, pointer: Register, ty: Type) {
+        let element = self.module.types.field(ty, 0).map_or(ty, |field| field.ty);
+        let bytes = u64::from(element.bytes());
+        let [address, stride, row] =
+            [0, bytes, bytes * u64::from(self.code.sub_group_size)].map(|bits| self.constant(bits));
+        self.element(address, pointer, sub_group_register(SubGroupQuery::Lane), stride);
+        for index in 0..self.shapes.width(ty) {
+            self.transfer(Access::Load, address, to + index, element);
+            self.arithmetic(Op::Add, address, address, row);
+        }
+    }
+
+    fn assertion(&mut self, condition: Register, message: Global) {
+        let [broken, holds] = [self.new_label(), self.new_label()];
+        self.emit(Step::JumpUnless(condition, broken));
+        self.emit(Step::Jump(holds));
+        self.place(broken);
+        self.emit(Step::Fail(self.module.globals[message].text().into()));
+        self.place(holds);
     }
 
     fn transfer(&mut self, direction: fn(Transfer) -> Access, pointer: Register, value: Register, ty: Type) {
@@ -96,12 +133,13 @@ impl<'a> Translator<'a> {
         self.access(direction(Transfer { pointer, value, leaves, length }));
     }
 
-    fn call(&mut self, id: FunctionId, to: Register, arguments: &[Register]) -> Result<()> {
+    fn call(&mut self, body: &Body, id: FunctionId, to: Register, arguments: &[Register]) -> Result<()> {
         let (callee, frame) = (&self.module.functions[id], self.frame(id)?);
         for ((&param, register), &argument) in callee.params().iter().zip(frame.params).zip(arguments) {
             self.copy(register, argument, callee[param].ty);
         }
         self.emit(Step::Call(frame.entry));
+        self.mark_progress(body);
         self.copy(to, frame.result, callee.result);
         Ok(())
     }

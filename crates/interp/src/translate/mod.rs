@@ -1,16 +1,19 @@
 //! Turns a kernel and the functions that it reaches into [`Code`]: registers, blocks, edges and calls.
 
 mod instruction;
+mod progress;
 mod shapes;
+mod views;
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{
-    Argument, Block, Edge, Function, FunctionId, Global, KernelFailure, Location, Module, Op, Slot, Terminator, Type,
-    Value,
+    Argument, Block, Edge, Function, FunctionId, Global, Kernel, KernelFailure, Location, Module, Op, Slot, Terminator,
+    Type, Value,
 };
 
 use crate::code::{Access, Code, Label, QUERY_REGISTERS, Register, Step};
 use crate::memory::Area;
+use progress::Progress;
 use shapes::Shapes;
 
 /// The most scalars that a work-item's values may add up to.
@@ -35,7 +38,13 @@ pub(crate) fn translate(
             leaves: Vec::new(),
             private: Area::private(),
             local: Area::local(),
+            sub_group_size: module.functions[kernel]
+                .kernel
+                .as_ref()
+                .map_or(Kernel::DEFAULT_SUB_GROUP_SIZE, Kernel::sub_group_size),
+            progress: Default::default(),
         },
+        has_exchanges: progress::has_exchanges(module),
         shapes: Shapes::new(&module.types),
         frames: SecondaryMap::new(),
         pending: Vec::new(),
@@ -53,6 +62,7 @@ struct Translator<'a> {
     module: &'a Module,
     global_addresses: &'a [u64],
     code: Code,
+    has_exchanges: bool,
     shapes: Shapes<'a>,
     frames: SecondaryMap<FunctionId, Option<Frame>>,
     /// Functions that have a frame and no steps yet.
@@ -72,6 +82,8 @@ struct Frame {
 /// The function that is being translated.
 struct Body<'a> {
     function: &'a Function,
+    block: Block,
+    progress: Option<Progress>,
     result: Register,
     registers: SecondaryMap<Value, Option<Register>>,
     slot_addresses: SecondaryMap<Slot, u64>,
@@ -126,6 +138,8 @@ impl<'a> Translator<'a> {
         }
         let mut body = Body {
             function,
+            block: Function::ENTRY,
+            progress: self.has_exchanges.then(|| self.track_progress(function)),
             result: frame.result,
             registers: SecondaryMap::with_capacity(function.values.len()),
             slot_addresses: self.slots(function)?,
@@ -137,6 +151,7 @@ impl<'a> Translator<'a> {
         }
         while let Some((block, label)) = body.pending.pop() {
             self.place(label);
+            body.block = block;
             for &instruction in &function[block].instructions {
                 self.location = function[instruction].location;
                 self.instruction(&mut body, instruction)?;
@@ -151,8 +166,7 @@ impl<'a> Translator<'a> {
         let start = self.code.private.size;
         let mut addresses = SecondaryMap::new();
         for (slot, data) in &function.slots {
-            let address = self.code.private.add(&data.name, data.layout.size);
-            addresses[slot] = address.ok_or_else(|| self.failure("more than 16 MiB of private memory".into()))?;
+            addresses[slot] = self.private_variable(&data.name, data.layout.size)?;
         }
         self.access(Access::ClearSlots(start..self.code.private.size));
         Ok(addresses)
@@ -197,6 +211,7 @@ impl<'a> Translator<'a> {
         for (to, from, ty) in moves {
             self.copy(to, from, ty);
         }
+        self.count_trip(body, edge.target);
         let label = *body.labels[edge.target].get_or_insert_with(|| {
             let label = self.new_label();
             body.pending.push((edge.target, label));
@@ -231,6 +246,10 @@ impl<'a> Translator<'a> {
     fn constant(&mut self, bits: u64) -> Register {
         self.code.registers.push(bits);
         self.code.registers.len() - 1
+    }
+
+    fn private_variable(&mut self, name: &str, size: u64) -> Result<u64> {
+        self.code.private.add(name, size).ok_or_else(|| self.failure("more than 16 MiB of private memory".into()))
     }
 
     fn local_variable(&mut self, name: &str, size: u64) -> Result<u64> {

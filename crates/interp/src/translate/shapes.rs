@@ -43,7 +43,7 @@ impl<'a> Shapes<'a> {
                 fields[..index].iter().fold(0, |sum: usize, field| sum.saturating_add(self.width(field.ty)))
             }
             Composite::Array { element, .. } => self.width(*element).saturating_mul(index),
-            Composite::View { .. } => index,
+            Composite::View { .. } | Composite::NdArray { .. } => index,
         }
     }
 

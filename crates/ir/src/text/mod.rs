@@ -21,7 +21,7 @@ const SPACES: [(AddressSpace, &str); 5] = [
     (AddressSpace::Generic, "generic"),
 ];
 
-const SCALARS: [(Type, &str); 9] = [
+const SCALARS: [(Type, &str); 11] = [
     (Type::Void, "void"),
     (Type::Bool, "bool"),
     (Type::I8, "i8"),
@@ -31,6 +31,8 @@ const SCALARS: [(Type, &str); 9] = [
     (Type::F16, "f16"),
     (Type::F32, "f32"),
     (Type::F64, "f64"),
+    (Type::Image, "image"),
+    (Type::Sampler, "sampler"),
 ];
 
 const FLAGS: [(Flags, &str); 6] = [

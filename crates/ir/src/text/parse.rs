@@ -127,7 +127,8 @@ impl<'a> Names<'a> {
     }
 }
 
-/// "type" NAME "=" ("struct" layout "(" (OFFSET ":" type),* ")" | "array" type LENGTH | "view" type SPACE)
+/// "type" NAME "=" ("struct" layout "(" (OFFSET ":" type),* ")" | "array" type LENGTH | "view" type SPACE
+///     | "ndarray" type RANK)
 fn type_definition<'a>(
     lexer: &mut Lexer<'a>,
     names: &mut Names<'a>,
@@ -160,8 +161,10 @@ fn type_definition<'a>(
         Composite::Array { element: part(lexer)?, length: lexer.number()? }
     } else if lexer.eat("view") {
         Composite::View { element: part(lexer)?, space: space(lexer)? }
+    } else if lexer.eat("ndarray") {
+        Composite::NdArray { element: part(lexer)?, rank: lexer.number()? }
     } else {
-        return lexer.expected("`struct`, `array` or `view`");
+        return lexer.expected("`struct`, `array`, `view` or `ndarray`");
     };
     if depth > MAX_TYPE_DEPTH {
         return start.fault(format!("types nest more than {MAX_TYPE_DEPTH} deep"));

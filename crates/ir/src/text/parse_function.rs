@@ -179,6 +179,12 @@ impl<'a> Parser<'a, '_> {
             "atomic" => Op::Atomic(one_of(lexer, AtomicKind::ALL, AtomicKind::name)?, ordering(lexer)?),
             "compare_exchange" => Op::CompareExchange(ordering(lexer)?),
             "fence" => Op::Fence(ordering(lexer)?),
+            "view_head" => Op::ViewHead(alignment(lexer)?),
+            "view_tail" => Op::ViewTail(alignment(lexer)?),
+            "array_extent" => Op::ArrayExtent(lexer.number()?),
+            "sub_group" => Op::SubGroup(one_of(lexer, SubGroupQuery::ALL, SubGroupQuery::name)?),
+            "shuffle" => Op::Shuffle(one_of(lexer, Shuffle::ALL, Shuffle::name)?),
+            "assert" => Op::Assert(self.names.globals.find(lexer)?),
             "work_item" => Op::WorkItem(one_of(lexer, Query::ALL, Query::name)?, lexer.number()?),
             name => {
                 return Op::without_immediates(name).map_or_else(|| start.expected("an operation or a terminator"), Ok);
@@ -251,12 +257,13 @@ fn constant(ty: Type, word: &str) -> Option<u64> {
     }
 }
 
-/// kernel = "kernel" ("group" X Y Z)? argument*
+/// kernel = "kernel" ("group" X Y Z)? ("sub_group" SIZE)? argument*
 fn kernel(lexer: &mut Lexer) -> Parsed<Kernel> {
     let mut kernel = Kernel::default();
     if lexer.eat("group") {
         kernel.required_group_size = Some([lexer.number()?, lexer.number()?, lexer.number()?]);
     }
+    kernel.required_sub_group_size = lexer.eat("sub_group").then(|| lexer.number()).transpose()?;
     lexer.end_line()?;
     while lexer.eat("argument") {
         kernel.params.push(argument(lexer)?);
@@ -276,8 +283,9 @@ fn argument(lexer: &mut Lexer) -> Parsed<KernelParam> {
         _ => return start.expected("`scalar`, `bytes`, `buffer` or `local`"),
     };
     let element_name = lexer.eat("of").then(|| lexer.string()).transpose()?;
-    let [is_const, is_volatile, is_restrict] = ["const", "volatile", "restrict"].map(|word| lexer.eat(word));
-    Ok(KernelParam { name, kind, type_name, element_name, is_const, is_volatile, is_restrict })
+    let [is_const, is_volatile, is_restrict, is_specialized] =
+        ["const", "volatile", "restrict", "specialized"].map(|word| lexer.eat(word));
+    Ok(KernelParam { name, kind, type_name, element_name, is_const, is_volatile, is_restrict, is_specialized })
 }
 
 /// location = ("at" LINE ":" COLUMN ("in" FILE)?)?

@@ -92,6 +92,7 @@ impl Display for Composite {
             }
             Composite::Array { element, length } => write!(f, "array {element} {length}"),
             Composite::View { element, space } => write!(f, "view {element} {space}"),
+            Composite::NdArray { element, rank } => write!(f, "ndarray {element} {rank}"),
         }
     }
 }
@@ -265,12 +266,18 @@ impl<'a> Printer<'a> {
             Op::Round(rounding) => write!(f, " {}", rounding.name()),
             Op::Extract(field) | Op::Insert(field) => write!(f, " {field}"),
             Op::SlotAddress(slot) => write!(f, " {}", Symbol::at(&self.slots, slot.index())),
-            Op::GlobalAddress(global) => write!(f, " {}", Symbol::at(&self.symbols.globals, global.index())),
+            Op::GlobalAddress(global) | Op::Assert(global) => {
+                write!(f, " {}", Symbol::at(&self.symbols.globals, global.index()))
+            }
             Op::Call(callee) => write!(f, " {}", Symbol::at(&self.symbols.functions, callee.index())),
             Op::Load(access) | Op::Store(access) => write!(f, " {access}"),
             Op::Copy(access, size) | Op::Zero(access, size) => write!(f, " size {size} {access}"),
             Op::Atomic(kind, ordering) => write!(f, " {} {ordering}", kind.name()),
             Op::CompareExchange(ordering) | Op::Fence(ordering) => write!(f, " {ordering}"),
+            Op::ViewHead(align) | Op::ViewTail(align) => write!(f, " align {align}"),
+            Op::ArrayExtent(dimension) => write!(f, " {dimension}"),
+            Op::SubGroup(query) => write!(f, " {}", query.name()),
+            Op::Shuffle(kind) => write!(f, " {}", kind.name()),
             Op::WorkItem(query, dimension) => write!(f, " {} {dimension}", query.name()),
             _ => Ok(()),
         }
@@ -322,10 +329,14 @@ impl<'a> Printer<'a> {
 }
 
 fn kernel_record(f: &mut Formatter, kernel: &Kernel) -> fmt::Result {
-    match kernel.required_group_size {
-        Some([x, y, z]) => writeln!(f, "    kernel group {x} {y} {z}")?,
-        None => writeln!(f, "    kernel")?,
+    f.write_str("    kernel")?;
+    if let Some([x, y, z]) = kernel.required_group_size {
+        write!(f, " group {x} {y} {z}")?;
     }
+    if let Some(size) = kernel.required_sub_group_size {
+        write!(f, " sub_group {size}")?;
+    }
+    writeln!(f)?;
     for param in &kernel.params {
         write!(f, "    argument {} {} ", Quoted(&param.name), Quoted(&param.type_name))?;
         match param.kind {
@@ -337,8 +348,12 @@ fn kernel_record(f: &mut Formatter, kernel: &Kernel) -> fmt::Result {
         if let Some(element) = &param.element_name {
             write!(f, " of {}", Quoted(element))?;
         }
-        let qualifiers =
-            [(param.is_const, " const"), (param.is_volatile, " volatile"), (param.is_restrict, " restrict")];
+        let qualifiers = [
+            (param.is_const, " const"),
+            (param.is_volatile, " volatile"),
+            (param.is_restrict, " restrict"),
+            (param.is_specialized, " specialized"),
+        ];
         qualifiers.iter().filter(|(holds, _)| *holds).try_for_each(|(_, word)| f.write_str(word))?;
         writeln!(f)?;
     }

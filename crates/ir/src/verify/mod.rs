@@ -147,15 +147,22 @@ impl Verifier<'_> {
         let params = self.function.params();
         require!(self.function.result == Type::Void, "a kernel has no result");
         require!(kernel.params.len() == params.len(), "a kernel has one argument record for each parameter");
+        let (size, most) = (kernel.sub_group_size(), Kernel::MAX_SUB_GROUP_SIZE);
+        require!(size.is_power_of_two() && size <= most, "a sub-group's size is a power of two up to {most}");
         for (record, &param) in kernel.params.iter().zip(params) {
             let ty = self.function[param].ty;
             let fits = match record.kind {
-                ParamKind::Scalar => ty.number().is_some(),
+                ParamKind::Scalar => ty.number().is_some() || ty == Type::Sampler,
                 ParamKind::Bytes(_) => ty == Type::Pointer(AddressSpace::Constant),
-                ParamKind::Buffer { .. } => matches!(ty, Type::Pointer(AddressSpace::Global | AddressSpace::Constant)),
+                ParamKind::Buffer { .. } => matches!(
+                    ty,
+                    Type::Image | Type::Pointer(AddressSpace::Global | AddressSpace::Constant | AddressSpace::Generic)
+                ),
                 ParamKind::Local { .. } => ty == Type::Pointer(AddressSpace::Local),
             };
             require!(fits, "the argument `{}` cannot be passed as `{ty}`", record.name);
+            let may_specialize = record.kind == ParamKind::Scalar;
+            require!(may_specialize || !record.is_specialized, "`{}` is specialized, but not a scalar", record.name);
         }
         Ok(())
     }

@@ -19,9 +19,18 @@ pub fn check_instruction(module: &Module, function: &Function, data: &ValueData)
         }
         (TypeRule::Convert, &[from]) => from != result && converts(op, from, result),
         (TypeRule::Compare | TypeRule::Convert, _) => false,
-        (TypeRule::Special, _) => special(module, function, op, result, &operands),
+        (TypeRule::Special, _) => {
+            special(module, function, op, result, &operands)
+                || views_and_arrays(&module.types, op, result, &operands)
+                || device(module, op, result, &operands)
+        }
     };
     require!(fits, "this `{}` cannot take ({}) and give `{result}`", op.info().name, list(&operands));
+    if op == Op::NewArray {
+        let layout =
+            module.types.array_layout(result, data.operands.iter().map(|&extent| function.as_constant(extent)));
+        require!(layout.is_some(), "a new array has constant extents, and is smaller than 4 GiB");
+    }
     Ok(())
 }
 
@@ -32,9 +41,9 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         Op::FConvert => from.is_float() && to.is_float(),
         Op::FloatToSigned | Op::FloatToUnsigned => from.is_float() && is_word(to),
         Op::SignedToFloat | Op::UnsignedToFloat => is_word(from) && to.is_float(),
-        Op::Bitcast => from.number().is_some() && to.number().is_some() && from.bits() == to.bits(),
-        Op::PointerToInt => is_pointer(from) && to == Type::I64,
-        Op::IntToPointer => from == Type::I64 && is_pointer(to),
+        Op::Bitcast => [from, to].iter().all(|ty| ty.number().is_some() || ty.is_handle()) && from.bits() == to.bits(),
+        Op::PointerToInt => is_pointer(from) && to.is_integer(),
+        Op::IntToPointer => from.is_integer() && is_pointer(to),
         Op::CastSpace => is_pointer(from) && is_pointer(to),
         _ => false,
     }
@@ -57,9 +66,6 @@ fn special(module: &Module, function: &Function, op: Op, result: Type, operands:
             module.globals.get(global).is_some_and(|global| global.space == space)
         }
         (Op::Offset, Type::Pointer(_), &[a, Type::I64]) => a == result,
-        (Op::ViewElement, Type::Pointer(_), &[a @ Type::Composite(id), Type::I64]) => {
-            matches!(types.get(id), Composite::View { .. }) && field(a, 0) == Some(result)
-        }
         (Op::Load(_), _, [Type::Pointer(_)]) => is_storable(result),
         (Op::Store(_), Type::Void, &[a, b]) => is_writable(a) && is_storable(b),
         (Op::Copy(..), Type::Void, &[a, Type::Pointer(_)]) | (Op::Zero(..), Type::Void, &[a]) => is_writable(a),
@@ -71,6 +77,53 @@ fn special(module: &Module, function: &Function, op: Op, result: Type, operands:
             .functions
             .get(callee)
             .is_some_and(|callee| callee.result == result && *of(callee, callee.params()) == *operands),
+        _ => false,
+    }
+}
+
+fn views_and_arrays(types: &TypeTable, op: Op, result: Type, operands: &[Type]) -> bool {
+    use Composite::{NdArray, View};
+    let Some((&first, rest)) = operands.split_first() else { return false };
+    let are_indices = |list: &[Type], count: u8| list.len() == count.into() && list.iter().all(|&ty| ty == Type::I64);
+    match (op, types.composite(first), types.composite(result)) {
+        (Op::ViewElement, Some(&View { space, .. }), _) => result == Type::Pointer(space) && are_indices(rest, 1),
+        (Op::SubView, Some(View { .. }), _) => result == first && are_indices(rest, 2),
+        (Op::ViewCast, Some(View { space: from, .. }), Some(View { space: to, .. })) => {
+            from == to && rest.is_empty() && types.stride(result) != Some(0)
+        }
+        (Op::ViewCastSpace, Some(View { element: from, .. }), Some(View { element: to, .. })) => {
+            from == to && result != first && rest.is_empty()
+        }
+        (Op::ViewHead(align) | Op::ViewTail(align), Some(View { .. }), _) => {
+            result == first && rest.is_empty() && align.is_power_of_two() && types.stride(first) != Some(0)
+        }
+        (Op::NewArray, _, Some(&NdArray { rank, .. })) => are_indices(operands, rank),
+        (Op::ArrayElement, Some(&NdArray { rank, .. }), _) => {
+            result == Type::Pointer(AddressSpace::Private) && are_indices(rest, rank)
+        }
+        (Op::ArrayExtent(dimension), Some(&NdArray { rank, .. }), _) => {
+            result == Type::I64 && rest.is_empty() && dimension < rank
+        }
+        _ => false,
+    }
+}
+
+/// Images, sub-groups and the target.
+fn device(module: &Module, op: Op, result: Type, operands: &[Type]) -> bool {
+    use AddressSpace::{Global, Private};
+    const TEXEL: Type = Type::Vector(Number::F32, 4);
+    match (op, result, operands) {
+        (Op::ImageSample, TEXEL, [Type::Image, Type::Sampler, Type::F32, Type::F32])
+        | (Op::ImageWrite, Type::Void, [Type::Image, Type::I32, Type::I32, TEXEL])
+        | (Op::SubGroup(_) | Op::TargetKind | Op::WarpSize, Type::I32, []) => true,
+        (Op::AssumeUniform | Op::FirstActive, _, &[a]) | (Op::Shuffle(_), _, &[a, Type::I32]) => {
+            a == result && !a.is_aggregate()
+        }
+        (Op::BlockRead, _, &[Type::Pointer(space)]) => {
+            space != Private && (result.number().is_some() || matches!(result, Type::Vector(..)))
+        }
+        (Op::Print, Type::Void, [Type::Pointer(Global), rest @ ..]) => rest.iter().all(|ty| !ty.is_aggregate()),
+        (Op::Assert(message), Type::Void, [Type::Bool]) => module.globals.is_valid(message),
         _ => false,
     }
 }

@@ -2,7 +2,7 @@
 //! offsets from one base.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{AddressSpace, Cfg, Effects, Flags, Function, Module, Op, ParamKind, Type, Value};
+use lanewright_ir::{AddressSpace, Cfg, Effects, Flags, Function, Kernel, Module, Op, ParamKind, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -72,6 +72,8 @@ impl Place {
 pub enum Reach {
     Nothing,
     Place(Place),
+    /// Any global memory, where images keep their texels.
+    Global,
     /// All that work-items share.
     Shared,
     Everything,
@@ -82,6 +84,7 @@ impl Reach {
         match self {
             Reach::Nothing => false,
             Reach::Place(own) => own.may_overlap(place),
+            Reach::Global => matches!(place.space, AddressSpace::Global | AddressSpace::Generic),
             Reach::Shared => place.space != AddressSpace::Private,
             Reach::Everything => true,
         }
@@ -105,6 +108,7 @@ impl Alias {
         let origins = Origins::new(function, cfg);
         let mut bases = FxHashMap::default();
         let mut alias = Alias { places: Vec::new(), indices: table(function) };
+        let sub_group_size = function.kernel.as_ref().map_or(Kernel::MAX_SUB_GROUP_SIZE, Kernel::sub_group_size);
         let mut written = vec![!is_launched; function.params().len()];
         for value in instructions(function, cfg.order()) {
             let data = &function[value];
@@ -114,7 +118,8 @@ impl Alias {
                 Op::Store(_) => (1, size_of(function[data.operands[1]].ty)),
                 Op::Zero(_, size) => (1, size),
                 Op::Copy(_, size) => (2, size),
-                Op::Call(_) => (0, 0),
+                Op::BlockRead => (1, size_of(data.ty) * sub_group_size),
+                Op::Call(_) | Op::ImageWrite | Op::Print => (0, 0),
                 _ => continue,
             };
             alias.indices[value] = alias.places.len() as u32;
@@ -135,14 +140,15 @@ impl Alias {
         alias
     }
 
-    /// Where a load, store, copy, clearing or atomic operation points with its first operand.
+    /// Where a load, block read, store, copy, clearing or atomic operation points with its first operand.
     pub fn place(&self, access: Value) -> &Place {
         &self.places[self.indices[access] as usize]
     }
 
     pub fn reads(&self, function: &Function, instruction: Value) -> Reach {
         match function[instruction].op {
-            op @ (Op::Load(_) | Op::Copy(..)) if !op.is_volatile() => {
+            Op::ImageSample => Reach::Global,
+            op @ (Op::Load(_) | Op::BlockRead | Op::Copy(..)) if !op.is_volatile() => {
                 Reach::Place(self.places[self.indices[instruction] as usize + usize::from(matches!(op, Op::Copy(..)))])
             }
             _ => self.reach_of_ordering(function, instruction),
@@ -151,6 +157,8 @@ impl Alias {
 
     pub fn writes(&self, function: &Function, instruction: Value) -> Reach {
         match function[instruction].op {
+            Op::ImageWrite => Reach::Global,
+            Op::NewArray => Reach::Everything,
             op @ (Op::Store(_) | Op::Copy(..) | Op::Zero(..)) if !op.is_volatile() => {
                 Reach::Place(*self.place(instruction))
             }

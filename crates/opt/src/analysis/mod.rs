@@ -2,9 +2,9 @@
 
 mod alias;
 mod dependence;
-mod loops;
 mod origins;
 mod range;
+mod ranges;
 mod trip_count;
 
 use std::cell::OnceCell;
@@ -12,19 +12,29 @@ use std::cell::OnceCell;
 pub use alias::{Alias, Place, Reach};
 use cranelift_entity::SecondaryMap;
 pub use dependence::Dependence;
-use lanewright_ir::{Block, Function, Groups, Value};
-pub use lanewright_ir::{Cfg, Dominators};
-pub use loops::{Loop, Loops};
+use lanewright_ir::{Block, Function, Groups, LaunchFacts, Module, Value};
+pub use lanewright_ir::{Cfg, Dominators, Loop, Loops};
 pub use origins::{Origin, Origins};
 pub use range::Range;
+pub use ranges::Ranges;
 pub use trip_count::TripCount;
 
-/// The analyses of control flow, each computed when it is first asked for.
+use crate::Change;
+
+/// The shared analyses of one function, each computed when it is first asked for.
 #[derive(Default)]
-pub(crate) struct Analyses {
+pub struct Analyses {
     cfg: OnceCell<Cfg>,
     dominators: OnceCell<Dominators>,
     loops: OnceCell<Loops>,
+    of_values: OfValues,
+}
+
+/// Those that any change makes stale.
+#[derive(Default)]
+struct OfValues {
+    alias: OnceCell<Alias>,
+    ranges: OnceCell<Ranges>,
 }
 
 impl Analyses {
@@ -42,6 +52,22 @@ impl Analyses {
 
     pub fn all(&self, function: &Function) -> (&Cfg, &Dominators, &Loops) {
         (self.cfg(function), self.dominators(function), self.loops(function))
+    }
+
+    pub(crate) fn alias(&self, module: &Module, function: &Function, is_launched: bool) -> &Alias {
+        self.of_values.alias.get_or_init(|| Alias::new(module, function, self.cfg(function), is_launched))
+    }
+
+    pub(crate) fn ranges(&self, function: &Function, launch: Option<&LaunchFacts>) -> &Ranges {
+        self.of_values.ranges.get_or_init(|| Ranges::new(function, self.cfg(function), launch))
+    }
+
+    pub fn invalidate(&mut self, change: Change) {
+        match change {
+            Change::Nothing => {}
+            Change::Values => self.of_values = OfValues::default(),
+            Change::ControlFlow => self.clear(),
+        }
     }
 
     pub fn clear(&mut self) {

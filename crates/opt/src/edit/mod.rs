@@ -1,10 +1,12 @@
 //! Ways of changing a function that several passes need.
 
 mod cloner;
+mod functions;
 mod substitution;
 mod variables;
 
 pub use cloner::{Cloner, compact};
+pub use functions::{drop_unneeded_functions, extract_kernel, lend, needed_functions};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};
 use smallvec::SmallVec;
 pub use substitution::Substitution;

@@ -11,7 +11,9 @@
 //! same for all work-items stays apart from one that is not, since it alone can be a plain branch.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{AddressSpace, Block, Builder, Cfg, Edge, Function, Op, Operands, Query, Terminator, Type, Value};
+use lanewright_ir::{
+    AddressSpace, Block, Builder, Cfg, Edge, Function, Op, Operands, Query, SubGroupQuery, Terminator, Type, Value,
+};
 
 use crate::Error;
 use crate::analysis::Dependence;
@@ -49,6 +51,7 @@ impl Converter {
     fn new(function: &Function, cfg: &Cfg) -> Converter {
         let varying = Dependence::new(function, cfg, |value| match function[value].op {
             Op::WorkItem(query, _) => matches!(query, Query::GlobalId | Query::LocalId),
+            Op::SubGroup(query) => query == SubGroupQuery::Lane,
             Op::Param => function.kernel.is_none(),
             Op::Load(_) => matches!(
                 function[function[value].operands[0]].ty,

@@ -14,11 +14,11 @@
 use std::mem;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Cfg, Edge, Function, FunctionId, Inlining, Module, Op, Terminator, Type, Value};
+use lanewright_ir::{Block, Cfg, Edge, Function, FunctionId, Inlining, Linkage, Module, Op, Terminator, Type, Value};
 
 use crate::analysis::instructions;
-use crate::edit::{Cloner, redefine};
-use crate::pass::{Change, Context};
+use crate::edit::{Cloner, lend, redefine};
+use crate::pass::{Change, Context, ModuleContext};
 use crate::{Error, InlineMode};
 
 /// Sizes count values and blocks.
@@ -39,17 +39,29 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     })
 }
 
-pub fn run_all(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    inline_calls(function, context, |caller, callee| {
-        if !callee.is_defined() {
-            return Err(Error::Input(format!("`{}` calls `{}`, which is not defined", caller.name, callee.name)));
+pub fn run_all(module: &mut Module, context: &ModuleContext) -> Result<Change, Error> {
+    let mut change = Change::Nothing;
+    // The other functions are not needed afterwards.
+    for id in module.functions.keys() {
+        if module.functions[id].linkage == Linkage::Exported || module.functions[id].kernel.is_some() {
+            let inline = |module: &Module, function: &mut Function| {
+                inline_calls(function, &context.for_function(module), must_inline)
+            };
+            change = change.max(lend(module, id, inline)?);
         }
-        if size(caller) + size(callee) > LIMIT {
-            let name = &caller.name;
-            return Err(Error::Limit(format!("`{name}` has more than {LIMIT} operations once its calls are inlined")));
-        }
-        Ok(true)
-    })
+    }
+    Ok(change)
+}
+
+fn must_inline(caller: &Function, callee: &Function) -> Result<bool, Error> {
+    let name = &caller.name;
+    if !callee.is_defined() {
+        return Err(Error::Input(format!("`{name}` calls `{}`, which is not defined", callee.name)));
+    }
+    if size(caller) + size(callee) > LIMIT {
+        return Err(Error::Limit(format!("`{name}` has more than {LIMIT} operations once its calls are inlined")));
+    }
+    Ok(true)
 }
 
 fn size(function: &Function) -> usize {

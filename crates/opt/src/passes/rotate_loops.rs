@@ -10,7 +10,7 @@
 //!
 //! A header that has any effect but reading, such as a barrier, is not copied.
 
-use lanewright_ir::{Block, Cfg, Function};
+use lanewright_ir::{Block, Cfg, Effects, Function};
 
 use crate::Error;
 use crate::analysis::{Loop, Loops};
@@ -57,7 +57,7 @@ fn plan(function: &Function, cfg: &Cfg, loops: &Loops, current: Loop) -> Option<
     let instructions = &function[header].instructions;
     if tests_at_end
         || instructions.len() > MAX_HEADER
-        || !instructions.iter().all(|&value| function[value].op.is_removable())
+        || !instructions.iter().all(|&value| Effects::READS.contains(function[value].op.effects()))
     {
         return None;
     }

@@ -59,6 +59,18 @@ pub fn refuse_unsupported(module: &Module, function: &Function) -> Result<(), Er
         if data.ty == Type::F16 || data.operands.iter().any(|&operand| function[operand].ty == Type::F16) {
             return Err(Error::Unsupported(format!("{}: the CPU back end does not compute in half precision", at())));
         }
+        if matches!(
+            data.op,
+            Op::ImageSample
+                | Op::ImageWrite
+                | Op::SubGroup(_)
+                | Op::AssumeUniform
+                | Op::FirstActive
+                | Op::Shuffle(_)
+                | Op::BlockRead
+        ) {
+            return Err(Error::Unsupported(format!("{}: the CPU back end cannot run `{}`", at(), data.op.info().name)));
+        }
         if matches!(data.op, Op::Call(_)) || data.ty.is_aggregate() {
             return Err(Error::Internal(format!("{}: `{}` reached the CPU back end", at(), data.op.info().name)));
         }

@@ -13,10 +13,12 @@ impl Simplifier<'_> {
             (Op::Trunc, _) => self.truncation(ty, a),
             (Op::ZExt | Op::SExt, Op::ZExt) | (Op::SExt, Op::SExt) => Some(self.emit(inner.op, ty, &[inner.a])),
             (Op::ZExt | Op::SExt, _) => self.extension(node, inner),
-            (Op::Bitcast, Op::Bitcast)
-            | (Op::CastSpace, Op::CastSpace)
-            | (Op::PointerToInt, Op::IntToPointer)
-            | (Op::IntToPointer, Op::PointerToInt) => (self.ty(inner.a) == ty).then_some(inner.a),
+            (Op::Bitcast, Op::Bitcast) | (Op::CastSpace, Op::CastSpace) | (Op::PointerToInt, Op::IntToPointer) => {
+                (self.ty(inner.a) == ty).then_some(inner.a)
+            }
+            (Op::IntToPointer, Op::PointerToInt) => {
+                (self.ty(inner.a) == ty && inner.ty == Type::I64).then_some(inner.a)
+            }
             (Op::FConvert, _) => self.float_conversion(ty, inner),
             (Op::SignedToFloat | Op::UnsignedToFloat, _) => self.integer_conversion(node),
             _ => None,

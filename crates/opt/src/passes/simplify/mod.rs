@@ -142,7 +142,7 @@ impl<'a> Simplifier<'a> {
             self.function[value].operands[index] = self.operand(self.function[value].operands[index]);
         }
         let node = self.node(value);
-        let result = if node.op.is_pure() && !node.ty.is_aggregate() {
+        let result = if node.op.is_pure() && !node.ty.is_aggregate() && self.function[value].operands.len() <= 3 {
             self.make(node, Some(value))
         } else {
             self.load_from_table(node).unwrap_or_else(|| self.list(value))

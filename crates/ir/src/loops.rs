@@ -1,7 +1,8 @@
 //! Natural loops, and how they nest. A cycle with several entries is not a loop.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use lanewright_ir::{Block, Cfg, Dominators, Function};
+
+use crate::{Block, Cfg, Dominators, Function};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loop(u32);

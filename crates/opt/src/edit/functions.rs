@@ -1,0 +1,71 @@
+//! Changes to a module's list of functions.
+
+use std::mem;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use lanewright_ir::{Function, FunctionId, Linkage, Module, Op, Type};
+
+use crate::Error;
+
+/// The functions that kernels and exported functions reach, callees first.
+pub fn needed_functions(module: &Module) -> Result<Vec<FunctionId>, Error> {
+    let is_root = |function: &Function| function.linkage == Linkage::Exported || function.kernel.is_some();
+    reached_from(module, module.functions.iter().filter(|(_, function)| is_root(function)).map(|(id, _)| id))
+}
+
+fn reached_from(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Result<Vec<FunctionId>, Error> {
+    module.bottom_up(roots).map_err(|id| {
+        let name = &module.functions[id].name;
+        Error::Input(format!("`{name}` calls itself, directly or not, and kernels cannot recurse"))
+    })
+}
+
+/// Renumbers the functions that stay.
+pub fn drop_unneeded_functions(module: &mut Module) -> Result<(), Error> {
+    let mut needed = needed_functions(module)?;
+    if needed.len() < module.functions.len() {
+        needed.sort_unstable();
+        let mut old = mem::take(&mut module.functions);
+        module.functions = renumber(&needed, |id| mem::replace(&mut old[id], placeholder()));
+    }
+    Ok(())
+}
+
+/// A module of one kernel, which is its first function, and of what that calls. Globals and types keep their handles.
+pub fn extract_kernel(module: &Module, kernel: FunctionId) -> Result<Module, Error> {
+    let mut reached = reached_from(module, [kernel])?;
+    reached.reverse();
+    let functions = renumber(&reached, |id| {
+        let mut copy = module.functions[id].clone();
+        if id != kernel && copy.is_defined() {
+            (copy.linkage, copy.kernel) = (Linkage::Internal, None);
+        }
+        copy
+    });
+    let Module { globals, types, files, .. } = module;
+    Ok(Module { functions, globals: globals.clone(), types: types.clone(), files: files.clone() })
+}
+
+fn renumber(kept: &[FunctionId], mut fetch: impl FnMut(FunctionId) -> Function) -> PrimaryMap<FunctionId, Function> {
+    let mut functions = PrimaryMap::<FunctionId, Function>::with_capacity(kept.len());
+    let mut new_ids = SecondaryMap::<FunctionId, Option<FunctionId>>::new();
+    kept.iter().for_each(|&id| new_ids[id] = Some(functions.push(fetch(id))));
+    for data in functions.values_mut().flat_map(|function| function.values.values_mut()) {
+        if let Op::Call(callee) = &mut data.op {
+            *callee = new_ids[*callee].unwrap_or(*callee);
+        }
+    }
+    functions
+}
+
+/// Lends out a function, while the rest of the module stays readable.
+pub fn lend<T>(module: &mut Module, id: FunctionId, change: impl FnOnce(&Module, &mut Function) -> T) -> T {
+    let mut function = mem::replace(&mut module.functions[id], placeholder());
+    let outcome = change(module, &mut function);
+    module.functions[id] = function;
+    outcome
+}
+
+fn placeholder() -> Function {
+    Function::new("", &[], Type::Void)
+}
