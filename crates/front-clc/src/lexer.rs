@@ -94,6 +94,10 @@ pub fn scan(text: &str) -> (Kind, usize) {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(bytes)),
         [b'"', ..] => quoted(bytes, Kind::String),
         [b'\'', ..] => quoted(bytes, Kind::Character),
+        [b'L', b'\'', ..] => {
+            let (kind, length) = quoted(&bytes[1..], Kind::Character);
+            (kind, 1 + length)
+        }
         [first, ..] if first.is_ascii_punctuation() && !matches!(first, b'_' | b'$') => punctuator(text),
         _ => match text.find(|next: char| !(next.is_alphanumeric() || next == '_' || next == '$')) {
             Some(0) => (Kind::Stray, text.ceil_char_boundary(1)),

@@ -96,10 +96,21 @@ fn round_to_float(significand: u64, exponent: i64, scalar: Scalar) -> u64 {
 
 /// The `int` that a character literal stands for.
 pub fn character(text: &str, position: Position) -> Result<i32> {
+    if let Some(wide) = text.strip_prefix('L') {
+        let value = wide_character(&wide[1..wide.len() - 1]);
+        return value.map_or_else(|| fail(position, format!("{text} is not one character"), "remove the others"), Ok);
+    }
     match string(text, position)?[..] {
         [byte] => Ok((byte as i8).into()),
         ref bytes @ [_, _, ..] if bytes.len() <= 4 => Ok(bytes.iter().fold(0, |sum, &byte| sum << 8 | i32::from(byte))),
         _ => fail(position, format!("{text} is not one character"), "put a string in double quotes"),
+    }
+}
+
+fn wide_character(text: &str) -> Option<i32> {
+    match text.strip_prefix('\\') {
+        Some(escaped) => escape(escaped).filter(|&(_, length)| length == escaped.len()).map(|(value, _)| value as i32),
+        None => text.parse::<char>().ok().map(|character| character as i32),
     }
 }
 
@@ -109,7 +120,7 @@ pub fn string(text: &str, position: Position) -> Result<Vec<u8>> {
     let mut rest = &text[1..text.len() - 1];
     while let Some((plain, escaped)) = rest.split_once('\\') {
         bytes.extend(plain.bytes());
-        let Some(length) = escape(escaped, &mut bytes) else {
+        let Some(length) = append_escape(escaped, &mut bytes) else {
             return fail(position, "this literal holds an invalid escape sequence", "write `\\\\` for a backslash");
         };
         rest = &escaped[length..];
@@ -119,21 +130,27 @@ pub fn string(text: &str, position: Position) -> Result<Vec<u8>> {
 }
 
 /// Appends what the text after a backslash stands for, and says how much of the text that took.
-fn escape(text: &str, bytes: &mut Vec<u8>) -> Option<usize> {
+fn append_escape(text: &str, bytes: &mut Vec<u8>) -> Option<usize> {
+    let (value, length) = escape(text)?;
+    if text.starts_with(['u', 'U']) {
+        bytes.extend(char::from_u32(value)?.to_string().bytes());
+    } else {
+        bytes.push(value.try_into().ok()?);
+    }
+    Some(length)
+}
+
+/// The value and the length of the escape sequence whose backslash stands before `text`.
+fn escape(text: &str) -> Option<(u32, usize)> {
     let digits = |skip: usize, radix: u32, most: usize| {
         let end = skip + text[skip..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
         u32::from_str_radix(&text[skip..end], radix).ok().map(|value| (value, end))
     };
-    let (value, length) = match text.chars().next()? {
-        '0'..='7' => digits(0, 8, 3)?,
-        'x' => digits(1, 16, usize::MAX)?,
-        letter @ ('u' | 'U') => {
-            let (value, length) = digits(1, 16, if letter == 'u' { 4 } else { 8 })?;
-            bytes.extend(char::from_u32(value)?.to_string().bytes());
-            return Some(length);
-        }
-        letter => (b"\x07\x08\x1b\x0c\n\r\t\x0b\\'\"?"["abefnrtv\\'\"?".find(letter)?].into(), 1),
-    };
-    bytes.push(value.try_into().ok()?);
-    Some(length)
+    match text.chars().next()? {
+        '0'..='7' => digits(0, 8, 3),
+        'x' => digits(1, 16, usize::MAX),
+        'u' => digits(1, 16, 4),
+        'U' => digits(1, 16, 8),
+        letter => Some((b"\x07\x08\x1b\x0c\n\r\t\x0b\\'\"?"["abefnrtv\\'\"?".find(letter)?].into(), 1)),
+    }
 }

@@ -22,7 +22,7 @@ pub struct Sources {
 struct SourceFile {
     start: Position,
     text: Rc<str>,
-    /// For each line splice: its offset in the spliced text, and the bytes removed up to there.
+    /// For each line splice and trigraph: where it ends in the spliced text, and the bytes removed up to there.
     splices: Vec<(u32, u32)>,
     line_starts: Vec<u32>,
     /// The first is the file's own; `#line` adds the others.
@@ -40,7 +40,7 @@ struct Numbering {
 impl Sources {
     /// Records a file, and gives its text without line splices and the position of its first byte.
     pub fn add(&mut self, name: &str, text: &str) -> (Rc<str>, Position) {
-        let text: Rc<str> = text.strip_prefix('\u{feff}').unwrap_or(text).into();
+        let text = with_line_feeds(text.strip_prefix('\u{feff}').unwrap_or(text));
         let (spliced, splices) = splice_lines(&text);
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         let numberings = vec![Numbering { index: 0, line: 1, name: self.handle(name) }];
@@ -107,17 +107,37 @@ impl SourceFile {
     }
 }
 
-/// Removes each backslash that ends a line, with the line break. Blanks may stand between the two.
+/// A carriage return ends a line even if no line feed follows it.
+fn with_line_feeds(text: &str) -> Rc<str> {
+    let mut replaced = String::new();
+    for (at, _) in text.match_indices('\r').filter(|&(at, _)| !text[at..].starts_with("\r\n")) {
+        replaced.push_str(&text[replaced.len()..at]);
+        replaced.push('\n');
+    }
+    if replaced.is_empty() { text.into() } else { [&replaced, &text[replaced.len()..]].concat().into() }
+}
+
+/// Replaces trigraphs, and removes each backslash that ends a line, with the line break. Blanks may stand between
+/// the two.
 fn splice_lines(text: &Rc<str>) -> (Rc<str>, Vec<(u32, u32)>) {
     let mut spliced = String::new();
     let mut splices = Vec::new();
     let mut copied = 0;
-    for (backslash, _) in text.match_indices('\\') {
-        if let Some(rest) = text[backslash + 1..].trim_start_matches([' ', '\t', '\r']).strip_prefix('\n') {
-            spliced.push_str(&text[copied..backslash]);
-            copied = text.len() - rest.len();
+    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'\\' | b'?')) {
+        let (meaning, written) = trigraph(&text[at..]).map_or((&text[at..=at], 1), |meaning| (meaning, 3));
+        let after = &text[at + written..];
+        let next_line = after.trim_start_matches([' ', '\t', '\r']).strip_prefix('\n').filter(|_| meaning == "\\");
+        if next_line.is_some() || written > 1 {
+            spliced.extend([&text[copied..at], next_line.map_or(meaning, |_| "")]);
+            copied = text.len() - next_line.unwrap_or(after).len();
             splices.push((spliced.len() as u32, (copied - spliced.len()) as u32));
         }
     }
     if splices.is_empty() { (text.clone(), splices) } else { ((spliced + &text[copied..]).into(), splices) }
+}
+
+/// What the trigraph that starts `text` stands for.
+fn trigraph(text: &str) -> Option<&'static str> {
+    let index = "=(/)'<!>-".find(text.strip_prefix("??")?.chars().next()?)?;
+    Some(&"#[\\]^{|}~"[index..=index])
 }

@@ -166,9 +166,17 @@ pub struct Switch {
     pub value: ExprId,
     pub body: StmtId,
     /// In ascending order.
-    pub cases: Vec<(i128, Label)>,
+    pub cases: Vec<Case>,
     pub default: Label,
     pub exit: Label,
+}
+
+/// The values from `first` to `last`, which are most often the same.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub first: i128,
+    pub last: i128,
+    pub label: Label,
 }
 
 pub struct Variable {

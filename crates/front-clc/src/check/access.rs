@@ -18,7 +18,13 @@ impl Checker<'_, '_> {
                 let message = format!("the function `{}` is not called", self.context.name(name));
                 fail(position, message, "add its arguments; OpenCL C has no function pointers")
             }
-            _ => Err(self.unknown(name, "variable", position)),
+            _ => match self.surroundings.function.filter(|_| self.context.name(name) == "__func__") {
+                Some(function) => {
+                    let text = self.context.name(self.program.functions[function].name).to_owned();
+                    self.string(text.as_bytes(), position)
+                }
+                None => Err(self.unknown(name, "variable", position)),
+            },
         }
     }
 

@@ -209,6 +209,21 @@ impl Checker<'_, '_> {
         Ok(self.place(ExprKind::CompoundLiteral(variable), self.program.variables[variable].ty, at))
     }
 
+    /// An expression that evaluates `expr`, and one that gives the same value afterwards.
+    pub fn evaluated_once(&mut self, expr: ExprId, position: Position) -> Result<(ExprId, ExprId)> {
+        let value = self.value(expr)?;
+        if self.surroundings.function.is_none() || self.program.bits(value).is_some() {
+            return Ok((value, value));
+        }
+        let qualifiers = Qualifiers { space: Some(AddressSpace::Private), ..Qualifiers::default() };
+        let ty = Qualified { ty: self.ty(value), qualifiers };
+        let (variable, mut initializer) = (self.new_variable(None, ty, position), Initializer::new(ty.ty));
+        let whole = initializer.whole();
+        self.initialize(&mut initializer, whole, value)?;
+        self.define_variable(variable, Some(initializer))?;
+        Ok((self.place(ExprKind::CompoundLiteral(variable), ty, position), self.variable(variable, position)))
+    }
+
     pub(super) fn new_variable(&mut self, name: Option<Symbol>, ty: Qualified, position: Position) -> VariableId {
         let align = self.program.types.align(ty);
         let variable = Variable {

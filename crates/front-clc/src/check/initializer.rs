@@ -1,13 +1,14 @@
 //! Initializers. However one is written, it becomes a flat list of stores at byte offsets.
 
 use lanewright_ir::AddressSpace;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
 use crate::context::{Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, Store, Variable};
-use crate::types::{Qualified, Qualifiers, Scalar, Type};
+use crate::types::{Qualified, Qualifiers, RecordId, Scalar, Type};
 
 pub struct Initializer {
     pub stores: Vec<Store>,
@@ -15,6 +16,8 @@ pub struct Initializer {
     pub ty: Type,
     /// Nothing has been stored from this offset on.
     untouched: u64,
+    /// The member that each union, known by its type and offset, was last given.
+    chosen_members: FxHashMap<(RecordId, u64), u32>,
 }
 
 /// The object, or a part of it.
@@ -34,7 +37,7 @@ pub struct Cursor {
 
 impl Initializer {
     pub fn new(ty: Type) -> Initializer {
-        Initializer { stores: Vec::new(), ty, untouched: 0 }
+        Initializer { stores: Vec::new(), ty, untouched: 0, chosen_members: FxHashMap::default() }
     }
 
     pub fn whole(&self) -> Part {
@@ -92,6 +95,19 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// Makes the current part the one that the unions around it hold. What their other members held is forgotten.
+    pub fn choose_part(&self, initializer: &mut Initializer, cursor: &Cursor) {
+        let types = &self.program.types;
+        for &(Part { ty, offset }, member) in &cursor.path {
+            if let Type::Record(record) = ty
+                && types.records[record].is_union
+                && initializer.chosen_members.insert((record, offset), member) != Some(member)
+            {
+                initializer.clear(offset, types.size(ty));
+            }
+        }
+    }
+
     pub fn next_part(&self, cursor: &mut Cursor) {
         let (aggregate, index) = cursor.innermost();
         let is_union = matches!(aggregate.ty, Type::Record(record) if self.program.types.records[record].is_union);
@@ -145,6 +161,7 @@ impl Checker<'_, '_> {
             cursor.path.push((part, 0));
             part = self.current_part(cursor, position)?;
         }
+        self.choose_part(initializer, cursor);
         self.initialize(initializer, part, expr)?;
         self.next_part(cursor);
         Ok(())

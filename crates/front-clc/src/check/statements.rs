@@ -7,7 +7,7 @@ use cranelift_entity::EntityList;
 use super::Checker;
 use crate::context::{Fault, Result, Symbol, fail};
 use crate::source::Position;
-use crate::tree::{ExprId, FunctionId, Label, Stmt, StmtId, StmtKind, Switch};
+use crate::tree::{Case, ExprId, FunctionId, Label, Stmt, StmtId, StmtKind, Switch};
 use crate::types::{Scalar, Type};
 
 /// What is gathered while a function's body is read.
@@ -27,7 +27,8 @@ struct NamedLabel {
 
 struct Cases {
     scalar: Scalar,
-    labels: BTreeMap<i128, Label>,
+    /// By their first values.
+    labels: BTreeMap<i128, Case>,
     default: Option<Label>,
 }
 
@@ -112,21 +113,37 @@ impl Checker<'_, '_> {
 
     pub fn end_switch(&mut self, (index, exit): (usize, Label), value: ExprId, body: StmtId) -> StmtKind {
         let Cases { labels, default, .. } = &mut self.body.switches[index];
-        let cases = std::mem::take(labels).into_iter().collect();
+        let cases = std::mem::take(labels).into_values().collect();
         StmtKind::Switch(Switch { value, body, cases, default: default.unwrap_or(exit), exit })
     }
 
-    /// Makes `label` the target of `case value`, or of `default` if there is no value.
-    pub fn case(&mut self, value: Option<ExprId>, label: Label, position: Position) -> Result<()> {
+    /// Makes `label` the target of `case first ... last`, or of `default` if there is no range.
+    pub fn case(&mut self, range: Option<(ExprId, ExprId)>, label: Label, position: Position) -> Result<()> {
         let Some(index) = self.surroundings.switch else {
             return fail(position, "this label is not in a `switch`", "check the braces before it");
         };
-        let value = value.map(|value| self.integer_constant(value, "a `case`")).transpose()?;
-        let Cases { scalar, labels, default } = &mut self.body.switches[index];
-        let earlier = match value {
-            Some(value) => labels.insert(scalar.value_of(value as u64 & scalar.ir().all_ones()), label),
-            None => default.replace(label),
+        let is_taken = match range {
+            Some((first, last)) => {
+                let (first, last) = (self.case_value(index, first)?, self.case_value(index, last)?);
+                if first > last {
+                    return fail(position, "this range is empty", "put the smaller value first");
+                }
+                let labels = &mut self.body.switches[index].labels;
+                let overlaps = labels.range(..=last).next_back().is_some_and(|(_, before)| before.last >= first);
+                labels.insert(first, Case { first, last, label });
+                overlaps
+            }
+            None => self.body.switches[index].default.replace(label).is_some(),
         };
-        earlier.map_or(Ok(()), |_| fail(position, "this `switch` has the same label twice", "remove one of the two"))
+        if is_taken {
+            fail(position, "this `switch` has the same label twice", "remove one of the two")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn case_value(&mut self, switch: usize, value: ExprId) -> Result<i128> {
+        let scalar = self.body.switches[switch].scalar;
+        Ok(scalar.value_of(self.integer_constant(value, "a `case`")? as u64 & scalar.ir().all_ones()))
     }
 }

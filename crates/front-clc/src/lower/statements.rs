@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::functions::Lowering;
 use crate::limits;
-use crate::tree::{ExprId, Label, Loop, StmtId, StmtKind, Switch};
+use crate::tree::{Case, ExprId, Label, Loop, StmtId, StmtKind, Switch};
 
 /// Up to this many cases are tested one after another; more are halved first.
 const MOST_CASES_IN_A_ROW: usize = 3;
@@ -102,19 +102,26 @@ impl Lowering<'_, '_> {
         self.fall_into(switch.exit);
     }
 
-    /// Branches to the case that equals `value`, by a binary search.
-    fn search(&mut self, value: Value, less: IntCondition, cases: &[(i128, Label)], default: Block) {
+    /// Branches to the case that holds `value`, by a binary search.
+    fn search(&mut self, value: Value, less: IntCondition, cases: &[Case], default: Block) {
         if cases.len() > MOST_CASES_IN_A_ROW {
             let (lower, upper) = cases.split_at(cases.len() / 2);
             let if_lower = self.emitter.function.add_block();
-            self.test(value, less, upper[0].0, if_lower);
+            self.test(value, less, upper[0].first, if_lower);
             self.search(value, less, upper, default);
             self.emitter.block = if_lower;
             return self.search(value, less, lower, default);
         }
-        for &(number, label) in cases {
+        for &Case { first, last, label } in cases {
             let target = self.block_of(label);
-            self.test(value, IntCondition::Eq, number, target);
+            if first == last {
+                self.test(value, IntCondition::Eq, first, target);
+            } else {
+                let ty = self.emitter.ty(value);
+                let start = self.emitter.constant(ty, first as u64);
+                let distance = self.emitter.binary(Op::Sub, value, start);
+                self.test(distance, IntCondition::UnsignedLe, last - first, target);
+            }
         }
         self.emitter.jump(default, &[]);
     }

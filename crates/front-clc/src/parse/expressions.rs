@@ -37,14 +37,17 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// `conditional: binary ("?" expression ":" conditional)?`
+    /// `conditional: binary ("?" expression? ":" conditional)?`
     pub(super) fn conditional(&mut self) -> Result<ExprId> {
         let condition = self.binary(0)?;
         if self.peek() != Kind::Question {
             return Ok(condition);
         }
         let position = self.advance().position;
-        let if_true = self.nested(Self::expression)?;
+        let (condition, if_true) = match self.peek() {
+            Kind::Colon => self.checker.evaluated_once(condition, position)?,
+            _ => (condition, self.nested(Self::expression)?),
+        };
         self.expect(Kind::Colon)?;
         let if_false = self.nested(Self::conditional)?;
         self.checker.conditional(condition, [if_true, if_false], position)

@@ -32,6 +32,7 @@ impl Parser<'_, '_> {
             self.designation(&mut cursor)?;
             if self.peek() == Kind::OpenBrace {
                 let inner = self.checker.current_part(&mut cursor, self.position())?;
+                self.checker.choose_part(initializer, &cursor);
                 self.nested(|parser| parser.braces(initializer, inner))?;
                 self.checker.next_part(&mut cursor);
             } else {

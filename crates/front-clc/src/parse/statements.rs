@@ -58,7 +58,7 @@ impl Parser<'_, '_> {
         starts
     }
 
-    /// `label: (name | "case" conditional | "default") ":"`
+    /// `label: (name | "case" conditional ("..." conditional)? | "default") ":"`
     fn label(&mut self) -> Result<Option<StmtId>> {
         let token = self.token(0);
         let label = match token.kind {
@@ -67,9 +67,10 @@ impl Parser<'_, '_> {
             }
             Kind::Case | Kind::Default => {
                 self.advance();
-                let value = (token.kind == Kind::Case).then(|| self.conditional()).transpose()?;
+                let first = (token.kind == Kind::Case).then(|| self.conditional()).transpose()?;
+                let last = if first.is_some() && self.eat(Kind::Ellipsis) { Some(self.conditional()?) } else { first };
                 let label = self.checker.new_label();
-                self.checker.case(value, label, token.position).map(|()| label)?
+                self.checker.case(first.zip(last), label, token.position).map(|()| label)?
             }
             _ => return Ok(None),
         };

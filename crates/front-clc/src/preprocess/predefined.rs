@@ -63,6 +63,9 @@ fn environment(name: &str, options: &Options) -> Option<&'static str> {
         }
         "generic" if options.has_generic_space() => "__generic",
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => "1",
+        // Fixed, so that the same source always gives the same program.
+        "__DATE__" => r#""Jan  1 1970""#,
+        "__TIME__" => r#""00:00:00""#,
         "__extension__" => "",
         "NULL" => "((void *)0)",
         _ if is_extension(name) => "1",

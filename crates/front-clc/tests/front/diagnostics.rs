@@ -96,3 +96,10 @@ fn warnings_can_be_silenced_or_made_errors() {
     assert!(run("-w").unwrap().warnings.is_empty());
     assert!(run("-Werror").unwrap_err().has_errors());
 }
+
+#[test]
+fn case_ranges_must_be_apart_and_not_empty() {
+    assert_refused(&kernel("switch (n) { case 1 ... 5: case 5: break; }"), "the same label twice");
+    assert_refused(&kernel("switch (n) { case 3: case 1 ... 5: break; }"), "the same label twice");
+    assert_refused(&kernel("switch (n) { case 5 ... 1: break; }"), "this range is empty");
+}

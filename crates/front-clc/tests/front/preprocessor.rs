@@ -35,6 +35,27 @@ fn pastes_and_makes_strings() {
 }
 
 #[test]
+fn any_line_ending_ends_a_comment_and_a_directive() {
+    for ending in ["\n", "\r\n", "\r"] {
+        check(&["// gone", "#define A 1 \\", "+ 2", "A __LINE__"].join(ending), "1 + 2 4");
+    }
+}
+
+#[test]
+fn replaces_trigraphs() {
+    check(
+        "??=define A ??( ??- ??/\n??)\nA ??< ??! ??' ??> \"???=??\" ? ?= __LINE__",
+        r##"[ ~ ] { | ^ } "?#??" ? ? = 3"##,
+    );
+}
+
+#[test]
+fn the_date_is_fixed_and_wide_characters_are_numbers() {
+    check("__DATE__ __TIME__", r#""Jan  1 1970" "00:00:00""#);
+    check("#define L 1\n#if L'\\xff' == 255 && L'é' == 233\nL'a' L\n#endif", "L'a' 1");
+}
+
+#[test]
 fn takes_variable_arguments() {
     check("#define F(a, ...) a: __VA_ARGS__;\nF(1, 2, (3, 4)) F(1)", "1 : 2 , ( 3 , 4 ) ; 1 : ;");
     check("#define G(a, rest...) g(a, ##rest)\nG(1) G(1, 2)", "g ( 1 ) g ( 1 , 2 )");
