@@ -1,0 +1,83 @@
+//! The ways to run a kernel, all of which must agree with the interpreter on unoptimized IR.
+
+use std::fmt::{self, Display};
+use std::sync::LazyLock;
+
+use fastrand::Rng;
+use lanewright_back_cpu::Isa;
+use lanewright_opt::Level;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variant {
+    pub level: Level,
+    /// The code is for any launch with this group size, rather than for this launch's facts.
+    pub general: bool,
+    pub stage: Stage,
+}
+
+/// How far the kernel is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Interpreted after the common stage.
+    Common,
+    /// Interpreted after the stage for CPUs.
+    Cpu,
+    /// Machine code. With no layout, the cost model chooses one.
+    Machine(Isa, Option<Layout>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub lanes: u32,
+    pub gang: u32,
+}
+
+/// Every variant that this machine can run, earlier stages first.
+pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
+    let mut stages = vec![Stage::Common, Stage::Cpu];
+    for (isa, widths) in [(Isa::Avx2, &[1, 4, 8][..]), (Isa::Avx512, &[1, 4, 8, 16])] {
+        let layouts = widths.iter().flat_map(|&lanes| [1, 2, 4].map(|gang| Some(Layout { lanes, gang })));
+        stages.extend(layouts.chain([None]).filter(|_| isa.is_supported()).map(|layout| Stage::Machine(isa, layout)));
+    }
+    let mut variants = Vec::new();
+    for stage in stages {
+        for level in [Level::O0, Level::O1, Level::O2] {
+            variants.push(Variant { level, general: false, stage });
+            variants.extend((stage != Stage::Common).then_some(Variant { level, general: true, stage }));
+        }
+    }
+    variants
+});
+
+impl Variant {
+    /// A handful for one seed, which always has what users get by default.
+    pub fn sample(seed: u64) -> Vec<Variant> {
+        let mut random = Rng::with_seed(!seed);
+        let mut is_chosen = |variant: &Variant| match *variant {
+            Variant { level: Level::O2, general: false, stage: Stage::Cpu | Stage::Machine(_, None) } => true,
+            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 10,
+            Variant { .. } => random.usize(..ALL.len()) < 4,
+        };
+        ALL.iter().copied().filter(|variant| is_chosen(variant)).collect()
+    }
+
+    /// The variants that stop at each stage on the way to this one.
+    pub fn earlier(self) -> Vec<Variant> {
+        let common = Variant { general: false, stage: Stage::Common, ..self };
+        [common, Variant { stage: Stage::Cpu, ..self }].into_iter().take_while(|&variant| variant != self).collect()
+    }
+}
+
+impl Display for Variant {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:?}, {} facts, ", self.level, if self.general { "general" } else { "exact" })?;
+        match self.stage {
+            Stage::Common => write!(formatter, "interpreted after the common stage"),
+            Stage::Cpu => write!(formatter, "interpreted after the CPU stage"),
+            Stage::Machine(isa, None) => write!(formatter, "{} back end, its own layout", isa.name()),
+            Stage::Machine(isa, Some(Layout { lanes, gang })) => {
+                write!(formatter, "{} back end, {lanes} lanes, gang of {gang}", isa.name())
+            }
+        }
+    }
+}

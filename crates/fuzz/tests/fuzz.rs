@@ -1,0 +1,72 @@
+//! A short run of the fuzzer, the cases that once failed, and proof that a wrong result is noticed.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// Whether the fuzzer succeeded, and all that it printed.
+fn fuzz(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> (bool, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_lanewright-fuzz")).args(arguments).output().unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+fn assert_all_pass(folder: &str) {
+    let (succeeded, report) = fuzz(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+    assert!(succeeded, "{report}");
+}
+
+fn report_on(name: &str, case: &str) -> String {
+    let path = Path::new(SCRATCH).join(name);
+    fs::write(&path, case).unwrap();
+    let (succeeded, report) = fuzz([path]);
+    assert!(!succeeded, "{report}");
+    report
+}
+
+#[test]
+fn generated_kernels_agree_everywhere() {
+    let (succeeded, report) = fuzz(["--seeds", "0..100", "--jobs", "2", "--findings", SCRATCH]);
+    assert!(succeeded && report.contains("0 of 100 cases failed"), "{report}");
+}
+
+#[test]
+fn cases_that_once_failed_agree_in_every_variant() {
+    assert_all_pass("tests/regressions");
+}
+
+#[test]
+fn the_language_gives_known_results_in_every_variant() {
+    assert_all_pass("tests/known");
+}
+
+/// Contraction is the one change of result that the optimizer is allowed.
+#[test]
+fn the_pass_that_changes_a_result_is_named() {
+    let case = "// global: 64\n// local: 8\n// offset: 0\n// arguments: reals=256
+        kernel void fused(global float *a) { float x = a[get_global_id(0)]; a[get_global_id(0)] = x * x - 0.1f; }";
+    let report = report_on("fused.cl", case);
+    assert!(report.contains("a wrong result") && report.contains("first after the pass `contract`"), "{report}");
+}
+
+#[test]
+fn a_kernel_that_leaves_its_buffer_is_not_run_as_machine_code() {
+    let case = "// global: 8\n// local: 8\n// offset: 0\n// arguments: bits=28
+        kernel void overrun(global int *a) { a[get_global_id(0)] = 1; }";
+    assert!(report_on("overrun.cl", case).contains("the unoptimized kernel stopped"));
+}
+
+#[test]
+fn a_wrong_known_result_is_noticed() {
+    let case = "// global: 1\n// local: 1\n// offset: 0\n// arguments: failures=4
+        kernel void untrue(global char *failures) { if (1 + 1 != 3) failures[__LINE__] = 1; }";
+    assert!(report_on("untrue.cl", case).contains("a known result is wrong\nat line 1"));
+}
+
+#[test]
+fn a_malformed_launch_is_refused() {
+    let report = report_on("malformed.cl", "// global: 8\n// local: 3\n// offset: 0\n// arguments:\n");
+    assert!(report.contains("multiple of the local size"), "{report}");
+}
