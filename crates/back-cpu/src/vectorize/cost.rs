@@ -1,14 +1,12 @@
-//! The choices that affect only speed: how many lanes, and how many vectors in a gang.
+//! What instructions cost, and from that how many lanes a kernel gets.
 //!
 //! Costs are rough cycles on a recent x86 core.
 
-use cranelift_entity::SecondaryMap;
 use lanewright_ir::{AddressSpace, LaunchFacts, Op, Terminator, Type, Value};
 
 use super::divergence::Variation;
 use super::regions::{Plan, Region};
-use super::tiling::{MAX_GANG, Survey, Tiling};
-use super::widen::Gang;
+use super::tiling::{Survey, Tiling};
 use crate::vir::Target;
 
 /// How often a block is taken to run, at this depth of loops.
@@ -76,7 +74,7 @@ fn trips_depend_on_data(region: &Region, header: usize) -> bool {
 }
 
 /// What an instruction costs for one work-item alone, and for a vector of them.
-fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, f32) {
+pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, f32) {
     let (function, lanes) = (&region.function, target.lanes as f32);
     let data = &function[value];
     let scalar = match data.op {
@@ -96,6 +94,8 @@ fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, f32)
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem if data.ty == Type::I64 => return (8.0, 10.0 * lanes),
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem => return (6.0, 1.5 * lanes),
         Op::FDiv | Op::Sqrt => 4.0,
+        Op::Mul if data.ty == Type::I64 => return (1.0, 2.5 * registers_for(region, value, target).max(1) as f32),
+        Op::RotateLeft if !target.all_integer_operations => return (0.35, 1.0),
         _ if data.ty.is_float() => 0.5,
         _ => 0.35,
     };
@@ -103,7 +103,7 @@ fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, f32)
 }
 
 /// Whether a load or store is, or probably is, of neighbouring addresses.
-fn is_consecutive(region: &Region, access: Value) -> bool {
+pub fn is_consecutive(region: &Region, access: Value) -> bool {
     let data = &region.function[access];
     let bytes = match data.operands.get(1).map_or(data.ty, |&stored| region.function[stored].ty) {
         Type::Vector(number, count) => Type::from(number).bytes() * u32::from(count),
@@ -114,7 +114,7 @@ fn is_consecutive(region: &Region, access: Value) -> bool {
 }
 
 /// How many vector registers each part of a value takes.
-fn registers_for(region: &Region, value: Value, target: Target) -> u32 {
+pub fn registers_for(region: &Region, value: Value, target: Target) -> u32 {
     match region.function[value].ty {
         _ if !region.shapes.of(value).is_varying() => 0,
         Type::Void | Type::Vector(..) | Type::Pointer(_) => 0,
@@ -133,7 +133,7 @@ fn accesses(region: &Region) -> impl Iterator<Item = (u32, Value)> {
 }
 
 /// Whether a loop loads vectors that are the same for every row, as a matrix product does.
-fn rows_share_loads(region: &Region) -> bool {
+pub fn rows_share_loads(region: &Region) -> bool {
     accesses(region).any(|(depth, access)| {
         let shape = region.shapes.of(region.function[access].operands[0]);
         (depth > 0 || !region.carried_in.is_empty()) && !shape.is_uniform() && !shape.variation.contains(Variation::Y)
@@ -143,53 +143,4 @@ fn rows_share_loads(region: &Region) -> bool {
 /// Whether work-items in neighbouring rows are likely to share cache lines.
 pub fn prefers_blocks(region: &Region) -> bool {
     rows_share_loads(region) || accesses(region).any(|(_, access)| !is_consecutive(region, access))
-}
-
-/// As many vectors as the registers hold, since their independent chains hide each other's latency.
-pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> Gang {
-    /// More vector instructions than this cost more to compile and to fetch than they gain.
-    const MOST_INSTRUCTIONS: usize = 1200;
-    let (target, tiling) = (plan.target, &plan.tiling);
-    let size: usize = region.order.steps.iter().map(|step| region.function[step.block].instructions.len()).sum();
-    let pressure = pressure(region, target);
-    let fits =
-        |vectors: u32| vectors * pressure <= target.registers + 1 && vectors as usize * size <= MOST_INSTRUCTIONS;
-    let most = most_vectors.or([MAX_GANG, 2].into_iter().find(|&vectors| fits(vectors))).unwrap_or(1).min(target.lanes);
-
-    let shapes = [(4, 1), (2, 2), (1, 4), (2, 1), (1, 2), (1, 1)].map(|(across, down)| Gang { across, down });
-    let possible =
-        |gang: &Gang| gang.size() as u32 <= most && tiling.fits_gang(0, gang.across) && tiling.fits_gang(1, gang.down);
-    let by_rows = rows_share_loads(region);
-    let merit = |gang: &Gang| {
-        (gang.size(), !tiling.has_tail(gang.across * target.lanes), if by_rows { gang.down } else { gang.across })
-    };
-    shapes.into_iter().filter(possible).max_by_key(merit).unwrap_or(Gang { across: 1, down: 1 })
-}
-
-/// The most vector registers that one vector needs at once, in the blocks that run most.
-fn pressure(region: &Region, target: Target) -> u32 {
-    let (function, steps) = (&region.function, &region.order.steps);
-    let deepest = steps.iter().filter(|step| !step.cold).map(|step| step.depth).max().unwrap_or(0);
-    // Going backward, a value is live from its last use in such a block to its definition.
-    let mut is_live = SecondaryMap::<Value, bool>::with_capacity(function.values.len());
-    let (mut live, mut peak) = (0, 0);
-    for step in steps.iter().rev().filter(|step| !step.cold) {
-        let (block, counts) = (&function[step.block], step.depth == deepest);
-        let mut mark = |value: Value, now_live: bool| {
-            if std::mem::replace(&mut is_live[value], now_live) != now_live {
-                let registers = registers_for(region, value, target);
-                live = if now_live { live + registers } else { live - registers };
-            }
-            let masks =
-                step.header.is_some_and(|header| region.shapes.divergence.loops[header].contains(Variation::LANE));
-            peak = peak.max(if counts { live + u32::from(masks && !target.native_masks) } else { 0 });
-        };
-        block.terminator.uses().filter(|_| counts).for_each(|value| mark(value, true));
-        for &value in block.instructions.iter().rev() {
-            mark(value, false);
-            function[value].operands.iter().filter(|_| counts).for_each(|&operand| mark(operand, true));
-        }
-        block.params.iter().for_each(|&param| mark(param, false));
-    }
-    peak
 }

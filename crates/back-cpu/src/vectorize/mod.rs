@@ -4,7 +4,7 @@
 //! instructions are interleaved so that the core has independent work. A *tile* is what one call of the code runs: a
 //! work-group, or any box of work-items if the kernel cannot tell the difference.
 //!
-//! 1. `tiling` and `cost` choose the lanes and what a tile is.
+//! 1. `tiling` and `cost` choose the lanes and what a tile is. Later, `interleaving` chooses the gangs.
 //! 2. `prepare` rewrites ids, arguments and variables in terms of a few inputs, and narrows addresses.
 //! 3. `regions` cuts the kernel at its barriers.
 //! 4. `order` and `shapes` find each region's structure, and how each of its values varies over the lanes.
@@ -13,6 +13,7 @@
 
 mod cost;
 mod divergence;
+mod interleaving;
 mod linearize;
 mod loop_exits;
 mod order;

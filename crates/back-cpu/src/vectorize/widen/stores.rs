@@ -121,7 +121,11 @@ fn store_consecutive(builder: &mut Builder, row: Row, first: Node, value: Node, 
     let any = builder.any(&[mask]);
     builder.when(any, |builder| {
         if !row.owned {
-            return store(builder, value, mask);
+            full_or_masked(builder, &[mask], |builder, masks| {
+                store(builder, value, masks[0]);
+                Nodes::new()
+            });
+            return;
         }
         let (full, ty) = (builder.full_mask(), builder.ty(value));
         let old = builder.add(Vop::LoadLanes(row.bytes as u8), ty, &[first, full]);
