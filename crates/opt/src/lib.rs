@@ -24,6 +24,7 @@ mod stages;
 mod target;
 
 pub use config::{Config, Fuel, InlineMode, Level, Timings};
+pub use edit::{Induction, Progression};
 pub use error::Error;
 pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;

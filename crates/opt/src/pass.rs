@@ -2,7 +2,7 @@
 
 use lanewright_ir::{Function, LaunchFacts, Module};
 
-use crate::analysis::{Alias, Analyses, Ranges};
+use crate::analysis::{Alias, Analyses, Ranges, Uniformity};
 use crate::{Error, InlineMode, Remarker, Target};
 
 /// A transformation that accepts any valid IR.
@@ -51,6 +51,10 @@ pub struct Context<'a> {
 impl Context<'_> {
     pub fn alias(&self, function: &Function) -> &Alias {
         self.analyses.alias(self.module, function, self.launch.is_some())
+    }
+
+    pub fn uniformity(&self, function: &Function) -> &Uniformity {
+        self.analyses.uniformity(function, self.launch)
     }
 
     pub fn ranges(&self, function: &Function) -> &Ranges {

@@ -5,6 +5,7 @@
 use lanewright_ir::{AddressSpace, LaunchFacts, Op, Terminator, Type, Value};
 
 use super::divergence::Variation;
+use super::prepare::promises;
 use super::regions::{Plan, Region};
 use super::tiling::{Survey, Tiling};
 use crate::vir::Target;
@@ -29,7 +30,16 @@ pub fn choose_target(survey: &Survey, facts: &LaunchFacts, targets: &[Target], m
         // Data that takes two registers gains nothing from the extra lanes, and loses half the registers.
         let wide_cost = if target.lanes * 8 > target.register_bytes { 1.0 + 1.6 * survey.wide_share } else { 1.0 };
         let masking_cost = if target.lanes > 1 { 1.25 } else { 1.0 };
-        target.lanes as f32 * Tiling::efficiency(survey, facts, target.lanes) / (wide_cost * masking_cost)
+        // A promise is made to save gathers, which cost more than half the lanes.
+        let gather_cost = if survey
+            .promises_for
+            .is_some_and(|size| target.lanes > 1 && !promises::hold_for(size, facts, target.lanes))
+        {
+            2.5
+        } else {
+            1.0
+        };
+        target.lanes as f32 * Tiling::efficiency(survey, facts, target.lanes) / (wide_cost * masking_cost * gather_cost)
     };
     targets.iter().copied().max_by(|a, b| throughput(a).total_cmp(&throughput(b))).unwrap_or(one_lane)
 }

@@ -73,13 +73,20 @@ impl Pace {
             (pace.shared_work, in_loop) = (pace.shared_work + 1.0, step.depth > 0);
             for &value in &function[step.block].instructions {
                 let (cost, shape) = (instruction_cost(region, value, target).1, region.shapes.of(value));
-                *if shape.is_varying() || !function[value].op.is_pure() { &mut pace.work } else { &mut pace.shared_work } += cost;
+                *if shape.is_varying() || !function[value].op.is_pure() {
+                    &mut pace.work
+                } else {
+                    &mut pace.shared_work
+                } += cost;
                 let start = function[value].operands.iter().map(|&operand| ready[operand]).fold(0.0, f32::max);
                 ready[value] = start + if shape.is_varying() { latency(region, value) } else { 0.0 };
                 pace.latency = pace.latency.max(ready[value]);
             }
             for edge in function[step.block].terminator.edges() {
-                edge.args.iter().zip(&function[edge.target].params).for_each(|(&arg, &param)| ready[param] = ready[param].max(ready[arg]));
+                edge.args
+                    .iter()
+                    .zip(&function[edge.target].params)
+                    .for_each(|(&arg, &param)| ready[param] = ready[param].max(ready[arg]));
             }
         }
         if !in_loop {
@@ -97,7 +104,9 @@ fn latency(region: &Region, value: Value) -> f32 {
         Op::FDiv | Op::Sqrt => 13.0,
         Op::Bitcast | Op::Trunc | Op::Extract(_) | Op::Aggregate | Op::Offset => 0.0,
         Op::Mul if data.ty == Type::I64 => 8.0,
-        Op::Mul | Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::SignedToFloat | Op::FloatToSigned | Op::Round(_) => 4.0,
+        Op::Mul | Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::SignedToFloat | Op::FloatToSigned | Op::Round(_) => {
+            4.0
+        }
         _ => 1.0,
     }
 }

@@ -133,6 +133,7 @@ impl Transfer<'_> {
         match data.op {
             Op::Atomic(..) | Op::CompareExchange(_) if self.lanes > 1 => return Shape::varying(None),
             Op::Atomic(..) | Op::CompareExchange(_) => variation |= Variation::AXES,
+            Op::AssumeUniform => return Shape { variation: variation & Variation::AXES, ..Shape::CONSTANT },
             Op::Load(access) if access.volatile => variation |= Variation::AXES,
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! How the work-items of a launch are cut into tiles, and where in a tile each lane is.
 
-use lanewright_ir::{Cfg, Effects, Function, LaunchFacts, NdRange, Op, Query, Terminator, Type, Value};
+use lanewright_ir::{Cfg, Effects, Function, Kernel, LaunchFacts, NdRange, Op, Query, Terminator, Type, Value};
 use lanewright_opt::analysis::{Dominators, Loops};
 use rustc_hash::FxHashSet;
 
@@ -17,6 +17,8 @@ pub struct Survey {
     pub sees_groups: bool,
     /// It loops until memory changes. A lane that did so could wait forever for another lane of its vector.
     pub may_wait: bool,
+    /// The size of its sub-groups, if it promises that values are uniform in them.
+    pub promises_for: Option<u32>,
     pub private_bytes: u64,
     /// The share of its arithmetic that is on 64-bit data.
     pub wide_share: f32,
@@ -31,6 +33,7 @@ impl Survey {
             cooperates: function.params().iter().any(|&param| is_local(param)),
             sees_groups: false,
             may_wait: false,
+            promises_for: None,
             private_bytes: function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.layout.size)),
             wide_share: 0.0,
         };
@@ -42,6 +45,9 @@ impl Survey {
                 let data = &function[value];
                 survey.cooperates |= data.op == Op::Barrier || is_local(value);
                 survey.sees_groups |= matches!(data.op, Op::WorkItem(Query::LocalId | Query::GroupId, _));
+                if data.op == Op::AssumeUniform {
+                    survey.promises_for = function.kernel.as_ref().map(Kernel::sub_group_size);
+                }
                 let polls = data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
                 polled.extend((polls && depth > 0 && data.ty != Type::Void).then_some(value));
                 let weight = if function[block].cold { 0.0 } else { frequency(depth) };

@@ -2,10 +2,13 @@
 
 mod alias;
 mod dependence;
+mod liveness;
 mod origins;
 mod range;
 mod ranges;
+mod spaces;
 mod trip_count;
+mod uniformity;
 
 use std::cell::OnceCell;
 
@@ -14,10 +17,13 @@ use cranelift_entity::SecondaryMap;
 pub use dependence::Dependence;
 use lanewright_ir::{Block, Function, Groups, LaunchFacts, Module, Value};
 pub use lanewright_ir::{Cfg, Dominators, Loop, Loops};
+pub use liveness::Liveness;
 pub use origins::{Origin, Origins};
 pub use range::Range;
 pub use ranges::Ranges;
+pub use spaces::{GENERIC, Spaces};
 pub use trip_count::TripCount;
+pub use uniformity::{Spread, Uniformity};
 
 use crate::Change;
 
@@ -35,6 +41,8 @@ pub struct Analyses {
 struct OfValues {
     alias: OnceCell<Alias>,
     ranges: OnceCell<Ranges>,
+    liveness: OnceCell<Liveness>,
+    uniformity: OnceCell<Uniformity>,
 }
 
 impl Analyses {
@@ -60,6 +68,14 @@ impl Analyses {
 
     pub(crate) fn ranges(&self, function: &Function, launch: Option<&LaunchFacts>) -> &Ranges {
         self.of_values.ranges.get_or_init(|| Ranges::new(function, self.cfg(function), launch))
+    }
+
+    pub fn liveness(&self, function: &Function) -> &Liveness {
+        self.of_values.liveness.get_or_init(|| Liveness::new(function, self.cfg(function)))
+    }
+
+    pub(crate) fn uniformity(&self, function: &Function, launch: Option<&LaunchFacts>) -> &Uniformity {
+        self.of_values.uniformity.get_or_init(|| Uniformity::new(function, self.all(function), launch))
     }
 
     pub fn invalidate(&mut self, change: Change) {

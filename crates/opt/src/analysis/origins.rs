@@ -25,7 +25,9 @@ impl Origins {
         let mut flows: Vec<_> = bindings(function, cfg).filter(|&(param, _)| is_pointer(param)).collect();
         for value in instructions(function, cfg.order()).filter(|&value| is_pointer(value)) {
             match (function[value].op, &function[value].operands[..]) {
-                (Op::Offset | Op::CastSpace, &[pointer, ..]) => flows.push((value, pointer)),
+                (Op::Offset | Op::CastSpace | Op::AssumeUniform | Op::FirstActive, &[pointer, ..]) => {
+                    flows.push((value, pointer))
+                }
                 (Op::Select, &[_, a, b]) => flows.extend([(value, a), (value, b)]),
                 (Op::SlotAddress(slot), _) => pending.push((value, Origin::Slot(slot))),
                 (Op::GlobalAddress(global), _) => pending.push((value, Origin::Global(global))),

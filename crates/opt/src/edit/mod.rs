@@ -2,12 +2,16 @@
 
 mod cloner;
 mod functions;
+mod induction;
+mod respace;
 mod substitution;
 mod variables;
 
 pub use cloner::{Cloner, compact};
 pub use functions::{drop_unneeded_functions, extract_kernel, lend, needed_functions};
+pub use induction::{Induction, Progression};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};
+pub use respace::{address_count, coerce, respace};
 use smallvec::SmallVec;
 pub use substitution::Substitution;
 pub use variables::{Variable, Variables, repair_ssa};

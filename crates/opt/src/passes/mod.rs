@@ -1,10 +1,15 @@
 //! The passes, one to a file, and the list of them by name.
 
 mod cleanup_blocks;
+mod cluster_memory;
+mod code_placement;
 mod contract;
 mod dead_code;
 mod forward_memory;
 mod if_convert;
+mod infer_address_spaces;
+mod infer_kernel_address_spaces;
+mod infer_local_address_spaces;
 mod inline;
 mod loop_invariant_motion;
 mod lower_copies;
@@ -13,10 +18,13 @@ mod lower_views;
 mod make_reducible;
 mod merge_accesses;
 mod promote_locals;
+mod reduce_division;
+mod reduce_strength;
 mod rotate_loops;
 mod simplify;
 mod simplify_control_flow;
 mod specialize_arguments;
+mod uniform_assumptions;
 mod unreachable_code;
 mod unroll;
 
@@ -33,6 +41,14 @@ macro_rules! passes {
 
 passes! {
     CLEANUP_BLOCKS = "cleanup-blocks", Function(cleanup_blocks::run), "bypass empty blocks";
+    CLUSTER_MEMORY = "cluster-memory", Function(cluster_memory::run), "move slow reads next to each other";
+    CODE_PLACEMENT = "code-placement", Function(code_placement::run), "sink pure values to their uses, depth first";
+    CODE_PLACEMENT_AGGRESSIVE = "code-placement-aggressive", Function(code_placement::run_aggressive),
+        "sink pure values and loads to their uses, depth first";
+    CODE_PLACEMENT_AGGRESSIVE_BREADTH = "code-placement-aggressive-breadth",
+        Function(code_placement::run_aggressive_breadth_first), "sink pure values and loads to their uses, breadth first";
+    CODE_PLACEMENT_BREADTH = "code-placement-breadth", Function(code_placement::run_breadth_first),
+        "sink pure values to their uses, breadth first";
     CONTRACT = "contract", Function(contract::run), "fuse multiplications with additions, and share reciprocals";
     DEAD_CODE = "dead-code", Function(dead_code::run), "remove values and block parameters that nothing needs";
     EXPAND_DIVISION = "expand-division", Function(simplify::run_expanding_division),
@@ -40,6 +56,12 @@ passes! {
     FORWARD_MEMORY = "forward-memory", Function(forward_memory::run),
         "reuse stored and loaded values, and drop overwritten stores";
     IF_CONVERT = "if-convert", Function(if_convert::run), "turn short arms into selects, and chains of tests into one";
+    INFER_ADDRESS_SPACES = "infer-address-spaces", Function(infer_address_spaces::run),
+        "drop casts to the generic space that no use needs";
+    INFER_KERNEL_ADDRESS_SPACES = "infer-kernel-address-spaces", Module(infer_kernel_address_spaces::run),
+        "make a kernel's generic pointers global, and copy callees for the spaces that they get";
+    INFER_LOCAL_ADDRESS_SPACES = "infer-local-address-spaces", Function(infer_local_address_spaces::run),
+        "find the space of each generic pointer in a function";
     INLINE = "inline", Function(inline::run), "inline calls, by the inlining mode";
     INLINE_ALL = "inline-all", Module(inline::run_all), "inline every call, for a target that has none";
     LOOP_INVARIANT_MOTION = "loop-invariant-motion", Function(loop_invariant_motion::run),
@@ -50,6 +72,10 @@ passes! {
     MAKE_REDUCIBLE = "make-reducible", Function(make_reducible::run), "give every loop one entry";
     MERGE_ACCESSES = "merge-accesses", Function(merge_accesses::run), "join neighbouring loads, and stores, into vector accesses";
     PROMOTE_LOCALS = "promote-locals", Function(promote_locals::run), "turn private variables into values";
+    REDUCE_DIVISION = "reduce-division", Function(reduce_division::run),
+        "divide by uniform and loop-invariant values with multiplications";
+    REDUCE_STRENGTH = "reduce-strength", Function(reduce_strength::run),
+        "give products and addresses in loops counters of their own, then reduce divisions";
     ROTATE_LOOPS = "rotate-loops", Function(rotate_loops::run), "move a loop's test to its end, behind a guard";
     SIMPLIFY = "simplify", Function(simplify::run), "fold constants, apply algebra and ranges, and share equal values";
     SIMPLIFY_CONTROL_FLOW = "simplify-control-flow", Function(simplify_control_flow::run),
@@ -57,6 +83,8 @@ passes! {
     SPECIALIZE_ARGUMENTS = "specialize-arguments", Function(specialize_arguments::run), "make the facts of a launch constants";
     SSA_STRUCTURES = "ssa-structures", Function(promote_locals::run_with_aggregates),
         "split aggregates, then turn private variables into values";
+    UNIFORM_ASSUMPTIONS = "uniform-assumptions", Function(uniform_assumptions::run),
+        "read handles and addresses that are promised to be uniform from one lane";
     UNREACHABLE_CODE = "unreachable-code", Function(unreachable_code::run),
         "fold constant branches, and empty the blocks that nothing reaches";
     UNROLL = "unroll", Function(unroll::run), "fully unroll loops whose trip count is known";

@@ -7,6 +7,7 @@ mod bulk;
 mod inputs;
 mod narrow;
 mod private;
+pub mod promises;
 
 use lanewright_ir::{Cfg, Function, LaunchFacts, Module, Op, Type};
 pub use narrow::is_narrow_address;
@@ -44,6 +45,7 @@ pub fn prepare(
     facts: &LaunchFacts,
     tiling: &Tiling,
 ) -> Result<Prepared, Error> {
+    promises::resolve(&mut function, facts, tiling.lanes);
     bulk::expand(&mut function);
     let interleaved = private::interleavable(&function, tiling.lanes);
     let (mut prepared, notes) = inputs::lower(module, function, facts, tiling, &interleaved)?;
@@ -61,14 +63,9 @@ pub fn refuse_unsupported(module: &Module, function: &Function) -> Result<(), Er
         }
         if matches!(
             data.op,
-            Op::ImageSample
-                | Op::ImageWrite
-                | Op::SubGroup(_)
-                | Op::AssumeUniform
-                | Op::FirstActive
-                | Op::Shuffle(_)
-                | Op::BlockRead
-        ) {
+            Op::ImageSample | Op::ImageWrite | Op::SubGroup(_) | Op::FirstActive | Op::Shuffle(_) | Op::BlockRead
+        ) && !promises::is_redundant_read(function, value)
+        {
             return Err(Error::Unsupported(format!("{}: the CPU back end cannot run `{}`", at(), data.op.info().name)));
         }
         if matches!(data.op, Op::Call(_)) || data.ty.is_aggregate() {

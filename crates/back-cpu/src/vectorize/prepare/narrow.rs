@@ -116,6 +116,10 @@ impl Narrower<'_> {
             Op::Shl if short_shift => self.on_twins(op, &operands),
             Op::Offset => self.on_twins(Op::Add, &operands),
             Op::CastSpace => self.twin(operands[0]),
+            Op::AssumeUniform => {
+                let twin = self.twin(operands[0]);
+                self.builder.unary(op, twin)
+            }
             Op::ZExt | Op::SExt => self.builder.resize(operands[0], Type::I32, op),
             Op::Select => {
                 let (if_true, if_false) = (self.twin(operands[1]), self.twin(operands[2]));

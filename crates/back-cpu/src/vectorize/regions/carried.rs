@@ -4,6 +4,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Block, Cfg, Function, Op, Value};
+use lanewright_opt::analysis::{Liveness, defining_blocks, instructions};
 
 /// The most instructions that are repeated to save a store and a load.
 const RECOMPUTE_LIMIT: u32 = 24;
@@ -11,61 +12,33 @@ const RECOMPUTE_LIMIT: u32 = 24;
 pub struct Lifetimes {
     /// For the values that are recomputed wherever they are used, how many instructions that takes.
     cost: SecondaryMap<Value, Option<u32>>,
-    /// The other values that are live at the start of each block, in ascending order, without its parameters.
-    pub live_in: SecondaryMap<Block, Vec<Value>>,
+    /// Of all the others but the inputs.
+    pub liveness: Liveness,
     pub homes: SecondaryMap<Value, Option<Block>>,
 }
 
 impl Lifetimes {
     pub fn new(function: &Function, cfg: &Cfg) -> Lifetimes {
-        let mut lifetimes =
-            Lifetimes { cost: SecondaryMap::new(), live_in: SecondaryMap::new(), homes: SecondaryMap::new() };
-        let mut uses = Vec::new();
-        for &block in cfg.order() {
-            function[block]
-                .params
-                .iter()
-                .filter(|_| block != Function::ENTRY)
-                .for_each(|&param| lifetimes.homes[param] = Some(block));
-            for &value in &function[block].instructions {
-                lifetimes.cost[value] = lifetimes.cost_to_recompute(function, value);
-                if lifetimes.cost[value].is_none() {
-                    lifetimes.homes[value] = Some(block);
-                    uses.extend(function[value].operands.iter().map(|&operand| (operand, block)));
-                }
-            }
-            uses.extend(function[block].terminator.uses().map(|operand| (operand, block)));
-        }
-        uses.retain(|&(value, block)| lifetimes.homes[value].is_some_and(|home| home != block));
-        uses.sort_unstable();
-        let mut reached = Vec::new();
-        for (value, block) in uses {
-            reached.push(block);
-            while let Some(block) = reached.pop() {
-                if lifetimes.homes[value] != Some(block) && lifetimes.live_in[block].last() != Some(&value) {
-                    lifetimes.live_in[block].push(value);
-                    reached.extend(cfg.predecessors(block));
-                }
-            }
-        }
-        lifetimes
+        let mut cost = SecondaryMap::new();
+        function.params().iter().for_each(|&input| cost[input] = Some(0));
+        instructions(function, cfg.order()).for_each(|value| cost[value] = cost_to_recompute(function, &cost, value));
+        let liveness = Liveness::of_some(function, cfg, |value| cost[value].is_none());
+        Lifetimes { cost, liveness, homes: defining_blocks(function, cfg) }
     }
 
     pub fn is_recomputed(&self, value: Value) -> bool {
-        self.cost[value].is_some()
+        self.cost[value].is_some_and(|cost| cost > 0)
     }
+}
 
-    fn cost_to_recompute(&self, function: &Function, value: Value) -> Option<u32> {
-        let data = &function[value];
-        let own = match data.op {
-            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => return None,
-            op if !op.is_pure() => return None,
-            _ => 1,
-        };
-        let cost_of = |operand: Value| self.cost[operand].or(self.homes[operand].is_none().then_some(0));
-        data.operands
-            .iter()
-            .try_fold(own, |sum, &operand| Some(sum + cost_of(operand)?))
-            .filter(|&cost| cost <= RECOMPUTE_LIMIT)
-    }
+fn cost_to_recompute(function: &Function, costs: &SecondaryMap<Value, Option<u32>>, value: Value) -> Option<u32> {
+    let data = &function[value];
+    let is_cheap =
+        data.op.is_pure() && !matches!(data.op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt);
+    let cost_of =
+        |operand: Value| costs[operand].or(matches!(function[operand].op, Op::Const(_) | Op::Undef).then_some(0));
+    data.operands
+        .iter()
+        .try_fold(1, |sum, &operand| Some(sum + cost_of(operand)?))
+        .filter(|&cost| is_cheap && cost <= RECOMPUTE_LIMIT)
 }

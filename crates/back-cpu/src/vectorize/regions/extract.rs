@@ -54,7 +54,7 @@ pub fn cut(mut kernel: Function) -> Result<(Vec<Piece>, Vec<Type>), Error> {
                 types.len() - 1
             })
         };
-        pieces.push((function, lifetimes.live_in[start].iter().map(number).collect()));
+        pieces.push((function, lifetimes.liveness.live_in(start).iter().map(number).collect()));
     }
     Ok((pieces, types))
 }
@@ -85,7 +85,7 @@ impl Source<'_> {
     }
 
     fn copy_region(&self, start: Block) -> Function {
-        let (kernel, carried) = (self.kernel, &self.lifetimes.live_in[start]);
+        let (kernel, carried) = (self.kernel, self.lifetimes.liveness.live_in(start));
         let params: Vec<Value> = kernel.params().iter().chain(carried).copied().collect();
         let mut function =
             Function::new(&kernel.name, &params.iter().map(|&param| kernel[param].ty).collect::<Vec<_>>(), Type::Void);
@@ -123,8 +123,11 @@ struct Copier<'a> {
 
 impl Copier<'_> {
     fn passed_into(&self, block: Block) -> Vec<Value> {
-        let live = &self.source.lifetimes.live_in[block];
-        self.redefined.iter().copied().filter(|value| live.binary_search(value).is_ok()).collect()
+        self.redefined
+            .iter()
+            .copied()
+            .filter(|&value| self.source.lifetimes.liveness.is_live_in(value, block))
+            .collect()
     }
 
     fn copy_block(&mut self, block: Block) {
@@ -144,8 +147,14 @@ impl Copier<'_> {
         let terminator = match &original.terminator {
             Terminator::Jump(edge) => match self.source.region_at[edge.target] {
                 Some(next) => {
-                    let carried: Operands =
-                        self.source.lifetimes.live_in[edge.target].iter().map(|&value| self.operand(value)).collect();
+                    let carried: Operands = self
+                        .source
+                        .lifetimes
+                        .liveness
+                        .live_in(edge.target)
+                        .iter()
+                        .map(|&value| self.operand(value))
+                        .collect();
                     self.builder.emit(Op::Call(FunctionId::new(next)), Type::Void, &carried);
                     Terminator::Return(None)
                 }

@@ -39,6 +39,25 @@ impl Widener<'_> {
         if in_lanes && !varying && !data.ty.is_float() { self.builder.unsplat(result) } else { result }
     }
 
+    /// A part of a value as a uniform one, from its first active lane.
+    pub(super) fn first_active(&mut self, value: Value, part: usize) -> Node {
+        if self.shape(value).is_uniform() {
+            return self.part(value, part);
+        }
+        let (vector, mask, builder) = (self.lanes(value, part), self.mask.parts[part], &mut *self.builder);
+        if builder.ty(vector) == Ty::Mask {
+            let active = builder.binary(Op::And, vector, mask);
+            return builder.any(&[active]);
+        }
+        // With no lane on, the last will do.
+        let (bits, last) = (builder.bits(mask), 1 << (builder.target.lanes - 1));
+        let bits = builder.with_constant(Op::Or, bits, last);
+        let (lane, element) = (builder.add(Vop::TrailingZeros, Ty::I64, &[bits]), builder.ty(vector).element());
+        let scalar = LaneValues::of_vector(builder, vector, self.plan.frame.scratch(0)).get(builder, lane);
+        let spread = if element.is_float() { builder.splat(scalar) } else { scalar };
+        builder.bitcast(element, spread)
+    }
+
     fn lane_by_lane(&mut self, op: Op, part: usize, args: &[Node]) -> Node {
         let (builder, frame) = (&mut *self.builder, &self.plan.frame);
         let [a, b] = [0, 1].map(|index| LaneValues::of_vector(builder, args[index], frame.scratch(index as u32)));

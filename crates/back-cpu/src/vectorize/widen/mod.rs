@@ -128,6 +128,7 @@ impl<'a> Widener<'a> {
             Op::Load(_) => return self.load(value),
             Op::Store(_) => return self.store(value),
             Op::Atomic(..) | Op::CompareExchange(_) => return self.atomic(value),
+            Op::AssumeUniform => (0..self.gang.size()).map(|part| self.first_active(data.operands[0], part)).collect(),
             Op::Extract(index) => self.elements[&data.operands[0]][index as usize].clone(),
             // The processor keeps every other order by itself, and nothing here reorders accesses.
             Op::Fence(ordering) if ordering.order == MemoryOrder::SequentiallyConsistent => {
