@@ -9,7 +9,7 @@
 //! A loop is then one step of the code around it. Lanes that leave early wait at the exit, with their own values.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Builder, Cfg, Edge, Function, IntCondition, Operands, Terminator, Type, Value};
+use lanewright_ir::{Block, Builder, Cfg, Edge, Function, IntCondition, Terminator, Type, Value};
 use lanewright_opt::analysis::{Dominators, Loop, Loops};
 use rustc_hash::FxHashMap;
 
@@ -59,29 +59,25 @@ fn edge_of(function: &mut Function, (block, index): EdgeId) -> &mut Edge {
 fn funnel(function: &mut Function, edges: &[EdgeId], targets: &[Block]) -> (Block, Vec<EdgeId>) {
     let exit = function.add_block();
     let which = function.add_param(exit, Type::I32);
-    let mut onward: Vec<Edge> = Vec::new();
+    let old: Vec<Edge> = edges.iter().map(|&edge| edge_of(function, edge).clone()).collect();
+    let numbered = old.iter().map(|edge| targets.iter().position(|&target| target == edge.target).unwrap_or(0));
+    let mut inward: Vec<Edge> = numbered.map(|number| Edge::new(exit, &[function.constant(Type::I32, number as u64)])).collect();
+    let mut onward = Vec::new();
     for &target in targets {
-        let args = function[target]
-            .params
-            .clone()
-            .into_iter()
-            .map(|param| function.add_param(exit, function[param].ty))
-            .collect();
-        onward.push(Edge { target, args });
+        let count = function[target].params.len();
+        let argument = |index: usize| {
+            let passed = || old.iter().map(|edge| (edge.target == target).then(|| edge.args[index]));
+            // What every edge agrees on goes past the exit, so that a constant stays one.
+            if let Some(first) = passed().flatten().next().filter(|&first| passed().flatten().all(|arg| arg == first)) {
+                return first;
+            }
+            let ty = function[function[target].params[index]].ty;
+            inward.iter_mut().zip(passed()).for_each(|(edge, arg)| edge.args.push(arg.unwrap_or_else(|| function.undef(ty))));
+            function.add_param(exit, ty)
+        };
+        onward.push(Edge { target, args: (0..count).map(argument).collect() });
     }
-    for &edge in edges {
-        let old = edge_of(function, edge).clone();
-        let chosen = targets.iter().position(|&target| target == old.target).unwrap_or(0);
-        let mut args: Operands = [function.constant(Type::I32, chosen as u64)][..].into();
-        for (index, other) in onward.iter().enumerate() {
-            args.extend(
-                other.args.iter().enumerate().map(|(at, &param)| {
-                    if index == chosen { old.args[at] } else { function.undef(function[param].ty) }
-                }),
-            );
-        }
-        *edge_of(function, edge) = Edge { target: exit, args };
-    }
+    edges.iter().zip(inward).for_each(|(&edge, new)| *edge_of(function, edge) = new);
     let mut builder = Builder::new(function, exit);
     let mut ids = Vec::new();
     for (index, edge) in onward.into_iter().enumerate() {

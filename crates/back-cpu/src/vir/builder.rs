@@ -104,6 +104,7 @@ impl Builder {
     /// An operation whose operands and result have one type.
     pub fn binary(&mut self, op: Op, mut a: Node, mut b: Node) -> Node {
         let ty = self.ty(a);
+        assert_eq!(ty, self.ty(b), "the operands of {op:?}");
         if op.info().commutative && self.graph.constant(a).is_some() {
             std::mem::swap(&mut a, &mut b);
         }

@@ -203,7 +203,9 @@ impl Narrower<'_> {
         }
         let is_small = |value: Value| self.bound(value) < i32::MAX as u64;
         let fits_signed = |value: Value| is_small(value) || self.builder.function[value].op == Op::SExt;
-        match (is_small(a), is_small(b)) {
+        // Clamping the other side pays only if the small one differs between lanes.
+        let is_small_id = |value: Value| is_small(value) && self.builder.function.as_constant(value).is_none();
+        match (is_small_id(a), is_small_id(b)) {
             _ if fits_signed(a) && fits_signed(b) => Some((condition, self.twin(a), self.twin(b))),
             (true, _) if !condition.is_signed() => Some((condition, self.twin(a), self.saturated(b))),
             (_, true) if !condition.is_signed() => Some((condition, self.saturated(a), self.twin(b))),

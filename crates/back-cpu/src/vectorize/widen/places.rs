@@ -235,6 +235,7 @@ impl<'a> Widener<'a> {
         let stride = self.shape(pointer).exact_stride();
         let narrow = is_narrow_address(function, pointer)
             .then(|| (function[pointer].operands[0], function[pointer].operands[1]));
+        let narrow = narrow.filter(|&(base, _)| self.shape(base).is_uniform());
         let lanes = u64::from(self.builder.target.lanes);
         let places = |part| match (narrow, stride) {
             // The first lane may be off, and its offset is then right only if it is near a valid one.
