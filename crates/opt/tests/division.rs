@@ -1,7 +1,9 @@
-//! Division by a constant, once expanded, against the evaluator's own division.
+//! Division by a constant or an invariant, once expanded, against the evaluator's own division.
 
 use lanewright_ir::{Builder, Function, Op, Terminator, Type, Value, evaluate};
-use lanewright_opt::tidy;
+use lanewright_opt::{Level, PASSES, run_passes, tidy};
+
+use crate::{module, verifying};
 
 /// Numbers near zero, near each power of two, and a few with no pattern.
 fn edge_values(ty: Type) -> Vec<u64> {
@@ -12,12 +14,12 @@ fn edge_values(ty: Type) -> Vec<u64> {
     values.flat_map(|value| [value, value.wrapping_neg()]).map(|value| value & ty.all_ones()).collect()
 }
 
-fn value_of(function: &Function, value: Value, argument: u64) -> u64 {
+fn value_of(function: &Function, value: Value, arguments: &[u64]) -> u64 {
     let data = &function[value];
     if data.op == Op::Param {
-        return argument;
+        return arguments[function.params().iter().position(|&param| param == value).unwrap_or(0)];
     }
-    let operands: Vec<_> = data.operands.iter().map(|&operand| value_of(function, operand, argument)).collect();
+    let operands: Vec<_> = data.operands.iter().map(|&operand| value_of(function, operand, arguments)).collect();
     evaluate(data.op, data.ty, data.operands.first().map_or(data.ty, |&first| function[first].ty), &operands).unwrap()
 }
 
@@ -35,7 +37,7 @@ fn check(op: Op, ty: Type, mask: u64, divisor: u64, dividends: &[u64]) {
     assert!(divisor == 0 || !entry.instructions.iter().any(divides), "{op:?} {ty} by {divisor} stays");
     let last_multiple = mask - mask % divisor.max(1);
     for &x in dividends.iter().chain(&[last_multiple, last_multiple.saturating_sub(1)]) {
-        let got = value_of(&function, entry.terminator.operand().unwrap(), x);
+        let got = value_of(&function, entry.terminator.operand().unwrap(), &[x]);
         assert_eq!(Some(got), evaluate(op, ty, ty, &[x & mask, divisor]), "{op:?} {ty} {} by {divisor}", x & mask);
     }
 }
@@ -48,6 +50,30 @@ fn expansions_divide_exactly() {
             for mask in [0, 1, ty.bits() / 2 + 1].map(|shift| ty.all_ones() >> shift) {
                 values.iter().for_each(|&divisor| check(op, ty, mask, divisor, &values));
             }
+        }
+    }
+}
+
+#[test]
+fn reciprocals_of_invariants_divide_exactly() {
+    let pass = PASSES.iter().find(|pass| pass.name == "reduce-division").unwrap();
+    for op in [Op::SDiv, Op::UDiv, Op::SRem, Op::URem] {
+        let mut module = module(&format!(
+            "lir 1\nfunction @f(x: i32, d: i32): i32 {{\nentry:\njump head(x)\nhead(n: i32):\nq: i32 = {} n, d\n\
+             branch false, head(q), out\nout:\nreturn q\n}}\n",
+            op.info().name
+        ));
+        run_passes(&mut module, &[pass], None, &verifying(Level::O2)).unwrap();
+        let function = module.functions.values().next().unwrap();
+        let result = function.blocks.values().next_back().unwrap().terminator.operand().unwrap();
+        assert_ne!(function[result].op, op);
+        let values = edge_values(Type::I32);
+        for operands in values.iter().flat_map(|&x| values.iter().map(move |&divisor| [x, divisor])) {
+            assert_eq!(
+                Some(value_of(function, result, &operands)),
+                evaluate(op, Type::I32, Type::I32, &operands),
+                "{op:?} {operands:?}"
+            );
         }
     }
 }

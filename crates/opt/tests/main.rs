@@ -4,6 +4,7 @@ mod analyses;
 mod division;
 mod files;
 mod pipelines;
+mod uniformity;
 
 use lanewright_ir::{LaunchFacts, Module, parse};
 use lanewright_opt::{Config, Level};

@@ -61,7 +61,8 @@ fn funnel(function: &mut Function, edges: &[EdgeId], targets: &[Block]) -> (Bloc
     let which = function.add_param(exit, Type::I32);
     let old: Vec<Edge> = edges.iter().map(|&edge| edge_of(function, edge).clone()).collect();
     let numbered = old.iter().map(|edge| targets.iter().position(|&target| target == edge.target).unwrap_or(0));
-    let mut inward: Vec<Edge> = numbered.map(|number| Edge::new(exit, &[function.constant(Type::I32, number as u64)])).collect();
+    let mut inward: Vec<Edge> =
+        numbered.map(|number| Edge::new(exit, &[function.constant(Type::I32, number as u64)])).collect();
     let mut onward = Vec::new();
     for &target in targets {
         let count = function[target].params.len();
@@ -72,7 +73,10 @@ fn funnel(function: &mut Function, edges: &[EdgeId], targets: &[Block]) -> (Bloc
                 return first;
             }
             let ty = function[function[target].params[index]].ty;
-            inward.iter_mut().zip(passed()).for_each(|(edge, arg)| edge.args.push(arg.unwrap_or_else(|| function.undef(ty))));
+            inward
+                .iter_mut()
+                .zip(passed())
+                .for_each(|(edge, arg)| edge.args.push(arg.unwrap_or_else(|| function.undef(ty))));
             function.add_param(exit, ty)
         };
         onward.push(Edge { target, args: (0..count).map(argument).collect() });

@@ -34,7 +34,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             loops.innermost(block).is_some_and(|id| uniformity.home(value).is_none_or(|home| !loops.contains(id, home)))
         };
         // A CPU computes what the whole launch shares once for thousands of work-items. A GPU has each compute it.
-        let shared = uniformity.at(loops, divisor, block) == Spread::Grid && context.target.kind == TargetKind::Cpu;
+        let is_fixed = uniformity.home(divisor).is_none_or(|home| loops.innermost(home).is_none());
+        let shared =
+            is_fixed && uniformity.at(loops, divisor, block) == Spread::Grid && context.target.kind == TargetKind::Cpu;
         (is_outside(divisor) && !is_outside(dividend))
             || (shared && !uniformity.at(loops, dividend, block).is_uniform())
     };
