@@ -91,7 +91,13 @@ impl Subject {
             return self.compare(&Execution::new(&module, &self.case, edge)?.interpret(kernel)?);
         };
         let (lanes, gang) = layout.map(|layout| (layout.lanes, layout.gang)).unzip();
-        let compiled = compile_with(&module, kernel, &facts, isa, Overrides { lanes, gang, check_allocation: true });
+        let compiled = compile_with(
+            &module,
+            kernel,
+            &facts,
+            isa,
+            Overrides { lanes, gang, check_allocation: variant.checks_allocation },
+        );
         let executable = compiled.and_then(Compiled::load).map_err(|error| Fault::error("back end", error))?;
         self.compare(&execution.launch(executable)?)
     }

@@ -13,6 +13,8 @@ pub struct Variant {
     /// The code is for any launch with this group size, rather than for this launch's facts.
     pub general: bool,
     pub stage: Stage,
+    /// The register allocation is checked, which takes longer than all the rest.
+    pub checks_allocation: bool,
 }
 
 /// How far the kernel is compiled.
@@ -42,8 +44,9 @@ pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
     let mut variants = Vec::new();
     for stage in stages {
         for level in [Level::O0, Level::O1, Level::O2] {
-            variants.push(Variant { level, general: false, stage });
-            variants.extend((stage != Stage::Common).then_some(Variant { level, general: true, stage }));
+            let exact = Variant { level, general: false, stage, checks_allocation: true };
+            variants.push(exact);
+            variants.extend((stage != Stage::Common).then_some(Variant { general: true, ..exact }));
         }
     }
     variants
@@ -53,12 +56,27 @@ impl Variant {
     /// A handful for one seed, which always has what users get by default.
     pub fn sample(seed: u64) -> Vec<Variant> {
         let mut random = Rng::with_seed(!seed);
+        let checks_allocation = random.u32(..16) == 0;
         let mut is_chosen = |variant: &Variant| match *variant {
-            Variant { level: Level::O2, general: false, stage: Stage::Cpu | Stage::Machine(_, None) } => true,
-            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 10,
-            Variant { .. } => random.usize(..ALL.len()) < 4,
+            Variant { level: Level::O2, general: false, stage: Stage::Machine(_, None), .. } => true,
+            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 6,
+            Variant { level: Level::O1, .. } => random.usize(..ALL.len()) < 2,
+            Variant { level: Level::O0, .. } => random.usize(..ALL.len()) < 1,
         };
-        ALL.iter().copied().filter(|variant| is_chosen(variant)).collect()
+        ALL.iter()
+            .filter(|variant| is_chosen(variant))
+            .map(|&variant| Variant { checks_allocation, ..variant })
+            .collect()
+    }
+
+    /// A number that tells it from the others, in any process on this machine.
+    pub fn number(self) -> Option<usize> {
+        let index = ALL.iter().position(|&other| other == Variant { checks_allocation: true, ..self })?;
+        Some(2 * index + usize::from(self.checks_allocation))
+    }
+
+    pub fn numbered(number: usize) -> Option<Variant> {
+        ALL.get(number / 2).map(|&variant| Variant { checks_allocation: number % 2 == 1, ..variant })
     }
 
     /// The variants that stop at each stage on the way to this one.

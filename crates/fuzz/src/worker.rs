@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use crate::case::Case;
 use crate::fault::Fault;
 use crate::subject::Subject;
-use crate::variant::{self, Variant};
+use crate::variant::Variant;
 
 /// A request that takes longer than this is taken to hang.
 const PATIENCE_SECONDS: u32 = 30;
@@ -35,7 +35,7 @@ impl Worker {
 
     fn ask(&mut self, question: &str, case: &Case, variant: Variant) -> Result<Option<Fault>> {
         let (mut child, mut requests, mut replies) = self.process.take().map_or_else(start, Ok)?;
-        let number = variant::ALL.iter().position(|&other| other == variant).context("an unknown variant")?;
+        let number = variant.number().context("an unknown variant")?;
         send(&mut requests, &format!("{question}\n{number}\n{case}"))?;
         let Some(reply) = receive(&mut replies)? else {
             return Ok(Some(Fault::new(format!("the process ended with {}", child.wait()?), "SIGALRM means a hang")));
@@ -69,7 +69,7 @@ pub fn serve() -> Result<()> {
     let mut latest: Option<Subject> = None;
     while let Some(request) = receive(&mut io::stdin().lock())? {
         let [question, number, case] = request.splitn(3, '\n').collect::<Vec<_>>()[..] else { bail!("a bad request") };
-        let variant = *variant::ALL.get(number.parse::<usize>()?).context("an unknown variant")?;
+        let variant = Variant::numbered(number.parse()?).context("an unknown variant")?;
         let case: Case = case.parse()?;
         end_process_after(PATIENCE_SECONDS);
         let subject = latest.take().filter(|subject| subject.case == case).map_or_else(|| Subject::new(case), Ok);
