@@ -49,8 +49,22 @@ impl Generator {
 
     pub fn literal(&mut self, element: Type) -> String {
         const REALS: [&str; 16] = [
-            "0.0", "-0.0", "1.0", "-1.0", "2.0", "0.5", "0.1", "-2.5", "3.0", "255.5", "1e-40", "3e9", "-1e19", "1e38",
-            "INFINITY", "NAN",
+            "0.0",
+            "-0.0",
+            "1.0",
+            "-1.0",
+            "2.0",
+            "0.5",
+            "0.1",
+            "-2.5",
+            "3.0",
+            "255.5",
+            "1e-40",
+            "3e9",
+            "-1e19",
+            "1e38",
+            "INFINITY",
+            "(0.0 / 0.0)",
         ];
         if element.is_float() {
             return format!("({element}){}", self.pick(&REALS));
