@@ -174,8 +174,10 @@ pub enum Vop {
     /// Only `Add` and `Exchange`. Atomics are sequentially consistent.
     Atomic(AtomicKind),
     CompareExchange,
-    /// Orders earlier stores before later loads.
-    Fence,
+    /// Keeps accesses in order. Only with `after_stores` must later loads also wait for earlier stores.
+    Fence {
+        after_stores: bool,
+    },
 }
 
 impl Operation for Vop {
@@ -200,7 +202,9 @@ impl Operation for Vop {
             | HighHalves
             | Interleave { .. } => Behavior::Pure,
             Param | Load(_) | LoadLanes(_) | Gather | LoadRows(_) => Behavior::Pinned,
-            Store(_) | StoreLanes(_) | Scatter | StoreRows(_) | Atomic(_) | CompareExchange | Fence => Behavior::Effect,
+            Store(_) | StoreLanes(_) | Scatter | StoreRows(_) | Atomic(_) | CompareExchange | Fence { .. } => {
+                Behavior::Effect
+            }
         }
     }
 }

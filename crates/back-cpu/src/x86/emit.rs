@@ -174,6 +174,7 @@ impl<'a> Emitter<'a> {
                 Fields::new(MOV, size, result, Operand::Register(RAX))
             }
             Form::Fence => return self.out.bytes(&[0x0f, 0xae, 0xf0]),
+            Form::KeepOrder => return,
         };
         self.out.encode(last);
     }

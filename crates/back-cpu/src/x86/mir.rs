@@ -104,9 +104,7 @@ pub enum Form {
     /// A mask vector, what to take where it is off, and what to take where it is on.
     Blend,
     /// Two factors and an addend, which is the operand with this index: 1 or 2. The opcode has the 132 order.
-    Fma {
-        addend: u8,
-    },
+    Fma { addend: u8 },
     /// `result = a`, then `op result, vvvv, r/m`.
     Ternary,
     /// A value to memory.
@@ -129,7 +127,10 @@ pub enum Form {
     Exchange,
     /// The expected value, and the new one.
     CompareExchange,
+    /// `mfence`.
     Fence,
+    /// No code, since the processor keeps this order by itself. It only stops loads from being folded across it.
+    KeepOrder,
 }
 
 impl Inst {
@@ -173,7 +174,7 @@ impl Operation for Mop {
         match self {
             Mop::Param => Behavior::Pinned,
             Mop::Inst(inst) => match inst.form {
-                Store | MaskedStore | Scatter | Exchange | CompareExchange | Fence => Behavior::Effect,
+                Store | MaskedStore | Scatter | Exchange | CompareExchange | Fence | KeepOrder => Behavior::Effect,
                 Compare(_) => Behavior::Pinned,
                 _ if inst.memory.is_some() && inst.opcode != opcodes::LEA => Behavior::Pinned,
                 _ => Behavior::Pure,

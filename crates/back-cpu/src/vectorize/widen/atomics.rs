@@ -139,18 +139,26 @@ impl Update {
         ty: Ty,
         updated: impl Fn(&mut Builder, Node) -> Node,
     ) -> Node {
-        let first = builder.load(ty, address);
-        builder.repeat(&[first], |builder, state| {
-            let (seen, new) = (state[0], updated(builder, state[0]));
+        // Gives what memory held, which is `seen` if the attempt succeeded.
+        let attempt = |builder: &mut Builder, seen: Node| {
+            let new = updated(builder, seen);
             // A relaxed update that changes nothing is just the load.
             let needed =
                 if self.relaxed { builder.compare(IntCondition::Ne, new, seen) } else { builder.constant(Ty::I32, 1) };
             let exchange =
                 |builder: &mut Builder| smallvec![builder.add(Vop::CompareExchange, ty, &[address, seen, new])];
-            let found = builder.choose(needed, false, exchange, |_| smallvec![seen]);
-            let again = builder.compare(IntCondition::Ne, found[0], seen);
-            (found, again)
-        })[0]
+            builder.choose(needed, false, exchange, |_| smallvec![seen])[0]
+        };
+        let seen = builder.load(ty, address);
+        let found = attempt(builder, seen);
+        let succeeded = builder.compare(IntCondition::Eq, found, seen);
+        let retry = |builder: &mut Builder| {
+            builder.repeat(&[found], |builder, seen| {
+                let found = attempt(builder, seen[0]);
+                (smallvec![found], builder.compare(IntCondition::Ne, found, seen[0]))
+            })
+        };
+        builder.choose(succeeded, true, |_| smallvec![found], retry)[0]
     }
 
     /// One atomic for all lanes of `mask`. Each lane's result is as if the lanes had gone in order.

@@ -130,12 +130,12 @@ impl<'a> Widener<'a> {
             Op::Atomic(..) | Op::CompareExchange(_) => return self.atomic(value),
             Op::AssumeUniform => (0..self.gang.size()).map(|part| self.first_active(data.operands[0], part)).collect(),
             Op::Extract(index) => self.elements[&data.operands[0]][index as usize].clone(),
-            // The processor keeps every other order by itself, and nothing here reorders accesses.
-            Op::Fence(ordering) if ordering.order == MemoryOrder::SequentiallyConsistent => {
-                smallvec![self.builder.add(Vop::Fence, Ty::Void, &[])]
+            Op::Fence(ordering) => {
+                let fence = Vop::Fence { after_stores: ordering.order == MemoryOrder::SequentiallyConsistent };
+                smallvec![self.builder.add(fence, Ty::Void, &[])]
             }
             // The store reads an aggregate's operands, and the block's exit reads a barrier's.
-            Op::Fence(_) | Op::Aggregate | Op::Call(_) => return,
+            Op::Aggregate | Op::Call(_) => return,
             _ => (0..self.distinct_parts(self.shape(value))).map(|part| self.arithmetic(value, part)).collect(),
         };
         self.define(value, parts);

@@ -240,7 +240,10 @@ impl Selector<'_> {
             Vop::Atomic(AtomicKind::Add) => (Form::Exchange, XADD),
             Vop::Atomic(_) => (Form::Exchange, XCHG),
             Vop::CompareExchange => (Form::CompareExchange, CMPXCHG),
-            _ => return smallvec![self.emit(Inst::new(Form::Fence, XCHG, 0), Class::None, &[])],
+            fence => {
+                let form = if fence == (Vop::Fence { after_stores: true }) { Form::Fence } else { Form::KeepOrder };
+                return smallvec![self.emit(Inst::new(form, XCHG, 0), Class::None, &[])];
+            }
         };
         let address = self.address(data.args[0]);
         let operands: Nodes = data.args[1..].iter().map(|&operand| self.value(operand)).collect();

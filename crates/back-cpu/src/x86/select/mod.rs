@@ -134,7 +134,7 @@ impl Selector<'_> {
             Vop::Gather | Vop::Scatter => self.gather_or_scatter(node),
             Vop::LoadRows(bytes) => self.load_rows(node, bytes),
             Vop::StoreRows(bytes) => self.store_rows(&data.args, bytes),
-            Vop::Atomic(_) | Vop::CompareExchange | Vop::Fence => self.atomic(node),
+            Vop::Atomic(_) | Vop::CompareExchange | Vop::Fence { .. } => self.atomic(node),
         }
     }
 
