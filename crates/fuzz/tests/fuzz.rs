@@ -28,8 +28,8 @@ fn report_on(name: &str, case: &str) -> String {
 
 #[test]
 fn generated_kernels_agree_everywhere() {
-    let (succeeded, report) = fuzz(["--seeds", "0..100", "--jobs", "2", "--findings", SCRATCH]);
-    assert!(succeeded && report.contains("0 of 100 cases failed"), "{report}");
+    let (succeeded, report) = fuzz(["--seeds", "0..200", "--jobs", "2", "--findings", SCRATCH]);
+    assert!(succeeded && report.contains("0 of 200 cases failed"), "{report}");
 }
 
 #[test]

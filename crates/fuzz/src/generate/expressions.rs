@@ -19,6 +19,7 @@ const OPERATORS: &[(u32, Rule)] = &[
     (1, Generator::library_call),
     (3, Generator::choice),
     (4, Generator::conversion),
+    (3, Generator::at_another_width),
     (1, Generator::reinterpretation),
     (3, Generator::vector_literal),
     (2, Generator::swizzle),
@@ -176,6 +177,14 @@ impl Generator {
         let rounding =
             if from.is_float() || ty.is_float() { self.pick(&["", "_rte", "_rtz", "_rtp", "_rtn"]) } else { "" };
         Some(typed(ty, &format!("convert_{ty}{saturation}{rounding}(@)"), vec![operand]))
+    }
+
+    /// An integer operation whose result is cut or extended at once, which invites the optimizer to change its width.
+    fn at_another_width(&mut self, site: Site, ty: Type) -> Option<Node> {
+        let from = Type::scalar(self.pick(&[Class::Signed, Class::Unsigned]), self.pick(&[8, 16, 32, 64, 64, 64]));
+        let operations: [Rule; 5] = [Self::arithmetic, Self::shift, Self::division, Self::built_in, Self::choice];
+        let result = self.pick(&operations)(self, site, from)?;
+        Some(self.convert(result, from, ty))
     }
 
     fn reinterpretation(&mut self, site: Site, ty: Type) -> Option<Node> {

@@ -8,7 +8,7 @@ use crate::tree::{Node, Role};
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 impl Generator {
-    /// An `int` in plain signed arithmetic. Leaves are below 2^10, and a level adds at most four bits.
+    /// An `int` in plain signed arithmetic. Leaves are below 2^13, and a level adds at most four bits.
     pub fn small(&mut self, site: Site) -> Node {
         let node = |template: String, children: Vec<Node>| Node::new(Role::Small, template, children);
         let constant = self.pick(&[1, 1, 2, 2, 3, 4, 5, 7, 8, 9, 16]);

@@ -27,9 +27,9 @@ impl Generator {
             true => self.add_local_memory(&mut scope, &mut parameters, &mut inputs),
             false => (Node::block([]), Node::block([])),
         };
-        definitions.extend((0..self.pick(&[0, 0, 1, 2])).map(|_| self.define_helper(&scope)));
+        definitions.extend((0..self.pick(&[0, 0, 0, 1, 1, 2])).map(|_| self.define_helper(&scope)));
         scope.jumps.push(Jump { statement: KERNEL_RETURN.into(), together: self.cooperates && self.portable });
-        let size = self.pick(&[2, 4, 8, 12, 16, 24]);
+        let size = self.pick(&[2, 3, 4, 6, 8, 8, 12, 24]);
         let body = self.function_body(scope, size);
         let support: Vec<_> = self.support.values().map(|definition| Node::statement(definition, [])).collect();
         let template = format!(

@@ -6,7 +6,7 @@ use lanewright_ir::NdRange;
 use super::Generator;
 use super::scope::{Bounded, Variation};
 
-const MOST_ITEMS: u64 = 400;
+const MOST_GROUP_ITEMS: u32 = 400;
 /// Offsets up to this keep a global id small enough for signed arithmetic.
 const SMALL_OFFSET: u64 = 100;
 
@@ -17,6 +17,8 @@ pub fn any_range(random: &mut Rng) -> NdRange {
     const OFFSETS: [u64; 8] = [0, 1, 3, 16, SMALL_OFFSET, 250, (1 << 31) - 5, (1 << 32) - 3];
     let dimensions = [1, 1, 2, 2, 3][random.usize(..5)];
     let shifted = random.u32(..4) == 0;
+    // Rarely, enough for tiles of several rows and vectors.
+    let items = if random.u32(..50) == 0 { 2000..=8000 } else { 1..=300 };
     loop {
         let mut range = NdRange { dimensions, offset: [0; 3], global: [1; 3], local: [1; 3] };
         for axis in 0..dimensions as usize {
@@ -25,7 +27,9 @@ pub fn any_range(random: &mut Rng) -> NdRange {
             range.global[axis] = u64::from(range.local[axis]) * GROUPS[random.usize(..GROUPS.len())];
             range.offset[axis] = if shifted { OFFSETS[random.usize(..OFFSETS.len())] } else { 0 };
         }
-        if range.global.iter().product::<u64>() <= MOST_ITEMS {
+        if items.contains(&range.global.iter().product::<u64>())
+            && range.local.iter().product::<u32>() <= MOST_GROUP_ITEMS
+        {
             return range;
         }
     }

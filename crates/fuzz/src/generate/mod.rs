@@ -138,6 +138,6 @@ impl Generator {
 fn any_type(random: &mut Rng) -> Type {
     let class = [Class::Signed, Class::Unsigned, Class::Float][random.usize(..3)];
     let bits = 8 << random.u32(if class == Class::Float { 2..4 } else { 0..4 });
-    let lanes = [1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 3, 4, 4, 8, 16][random.usize(..16)];
+    let lanes = if random.u32(..3) == 0 { [2, 2, 2, 3, 3, 4, 4, 4, 8, 16][random.usize(..10)] } else { 1 };
     Type { class, bits, lanes }
 }
