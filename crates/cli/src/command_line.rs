@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser};
 use lanewright_compiler::{Level, Target};
+use lanewright_ir::TargetKind;
+use lanewright_opt::Pass;
 use lanewright_runtime::{Settings, Shape};
 
 const BUILD_OPTIONS: &str =
@@ -21,6 +23,9 @@ pub enum Command {
     /// Run a kernel, with .npy files in and out
     #[command(after_help = BUILD_OPTIONS)]
     Run(Run),
+    /// Print the IR after chosen passes of the optimizer, or after all for a target
+    #[command(after_help = BUILD_OPTIONS)]
+    Opt(Opt),
     /// List the devices
     Devices,
 }
@@ -55,6 +60,30 @@ pub struct Run {
 }
 
 #[derive(Args)]
+#[command(mut_arg("file", |file| file.required(false).required_unless_present("list")))]
+pub struct Opt {
+    /// List the passes
+    #[arg(long, exclusive = true)]
+    pub list: bool,
+    #[command(flatten)]
+    pub source: Option<Source>,
+    /// Run just these, in this order [default: the pipelines of the level]
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = pass)]
+    pub passes: Option<Vec<&'static Pass>>,
+    /// What the passes are told that they compile for
+    #[arg(long, value_name = "cpu|ptx|spirv|opencl-c", default_value = "cpu", value_parser = target_kind)]
+    pub target: TargetKind,
+    #[command(flatten)]
+    pub launch: Launch,
+    /// Tell each function's instructions, and the most 32-bit registers that it needs at once
+    #[arg(long)]
+    pub statistics: bool,
+    /// Write to this file, and not to standard output
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Source {
     /// OpenCL C (.cl) or text IR (.lir)
     pub file: PathBuf,
@@ -70,6 +99,12 @@ pub struct Source {
     /// Look for included files in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<String>,
+    /// Tell what each pass did, or why it declined
+    #[arg(long)]
+    pub remarks: bool,
+    /// Tell how long each pass took
+    #[arg(long)]
+    pub time_passes: bool,
     #[arg(long = "build-option", hide = true)]
     pub build_options: Vec<String>,
 }
@@ -88,6 +123,10 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub fn is_given(&self) -> bool {
+        self.global.is_some() || self.local.is_some() || !self.arguments.is_empty()
+    }
+
     /// The shape that the flags give, with `assumed` in place of a missing `--global`.
     pub fn shape<'a>(&'a self, assumed: &'a [u64]) -> Shape<'a> {
         let [global, local] = [&self.global, &self.local].map(|sizes| sizes.as_ref().map(|sizes| &sizes.0[..]));
@@ -121,6 +160,18 @@ fn wrap_build_option(word: OsString) -> OsString {
 
 fn level(text: &str) -> Result<Level, &'static str> {
     Settings::parse_level(text).ok_or("the levels are 0, 1 and 2")
+}
+
+fn pass(name: &str) -> Result<&'static Pass, lanewright_opt::Error> {
+    Pass::named(name.trim())
+}
+
+fn target_kind(name: &str) -> Result<TargetKind, &'static str> {
+    TargetKind::ALL
+        .iter()
+        .copied()
+        .find(|kind| kind.name() == name)
+        .ok_or("the targets are cpu, ptx, spirv and opencl-c")
 }
 
 fn sizes(text: &str) -> Result<Sizes, &'static str> {

@@ -1,7 +1,5 @@
 //! `lanewright compile`.
 
-use std::io::Write;
-
 use lanewright_compiler::{Isa, Target};
 use lanewright_ir::{self as ir, LaunchFacts, NdRange};
 use lanewright_runtime::{Argument, Kernel, Program, Settings};
@@ -9,7 +7,7 @@ use lanewright_runtime::{Argument, Kernel, Program, Settings};
 use crate::arguments;
 use crate::command_line::{Compile, Launch};
 use crate::failure::Result;
-use crate::output::{self, Staged};
+use crate::{output, report};
 
 /// How many groups a launch is assumed to have in each dimension, or work-items if no group size is known either.
 const ASSUMED_SIZE: u64 = 4096;
@@ -32,25 +30,39 @@ pub fn compile(command: &Compile, settings: Settings) -> Result<()> {
             listings.collect::<Result<Vec<_>>>()?.join("\n")
         }
     };
-    match &command.output {
-        Some(path) => Staged::write(path, |file| file.write_all(text.as_bytes()))?.commit(),
-        None => output::print(&text),
+    report::tell_about_passes(program.device().tuning(), program.module());
+    output::deliver(command.output.as_deref(), &text)
+}
+
+/// A launch that the flags describe, with assumptions where they are silent.
+pub struct Assumed {
+    range: NdRange,
+    pub facts: LaunchFacts,
+    has_all_arguments: bool,
+}
+
+impl Assumed {
+    pub fn launch(kernel: &Kernel, launch: &Launch) -> Result<Assumed> {
+        let range = kernel.range(&launch.shape(&assumed_global_size(kernel, launch)))?;
+        let given = arguments::bind(kernel, &launch.arguments)?;
+        let lowered = |index: usize| lower(&given[index].as_ref()?.argument);
+        let known: Vec<ir::Argument> = (0..given.len()).filter_map(lowered).collect();
+        let facts = LaunchFacts::of(&range, &known).specializing(kernel.params(), lowered);
+        Ok(Assumed { range, facts, has_all_arguments: given.iter().all(Option::is_some) })
     }
 }
 
 /// A kernel's assembly, under comments that say which launch it is for.
 fn listing(program: &Program, kernel: &Kernel, launch: &Launch, isa: Isa) -> Result<String> {
-    let range = kernel.range(&launch.shape(&assumed_global_size(kernel, launch)))?;
-    let given = arguments::bind(kernel, &launch.arguments)?;
-    let buffers: Vec<ir::Argument> = given.iter().flatten().filter_map(|bound| extent(&bound.argument)).collect();
-    let code = program.compiled().compile_for_cpu(kernel.id(), &LaunchFacts::of(&range, &buffers), isa)?;
+    let Assumed { range, facts, has_all_arguments } = Assumed::launch(kernel, launch)?;
+    let code = program.compiled().compile_for_cpu(kernel.id(), &facts, isa)?;
 
     let assumed = |is_assumed: bool| if is_assumed { " (assumed)" } else { "" };
     let (global, local) = (sizes(&range, range.global), sizes(&range, range.local.map(u64::from)));
     let mut header = format!("# {} for {}\n", kernel.name(), isa.name());
     header += &format!("# --global {global}{}\n", assumed(launch.global.is_none()));
     header += &format!("# --local {local}{}\n", assumed(launch.local.is_none() && launch.global.is_none()));
-    if given.iter().any(Option::is_none) {
+    if !has_all_arguments {
         header += "# buffers without an --arg are assumed to be under 2 GiB, and not to overlap\n";
     }
     Ok(header + &code.listing())
@@ -69,9 +81,15 @@ fn assumed_global_size(kernel: &Kernel, launch: &Launch) -> Vec<u64> {
     }
 }
 
-fn extent(argument: &Argument) -> Option<ir::Argument> {
-    let Argument::Buffer(Some(buffer)) = argument else { return None };
-    Some(ir::Argument::Memory { address: buffer.address(), size: buffer.size() as u64 })
+/// As far as the facts of a launch depend on it.
+fn lower(argument: &Argument) -> Option<ir::Argument> {
+    match argument {
+        Argument::Buffer(Some(buffer)) => {
+            Some(ir::Argument::Memory { address: buffer.address(), size: buffer.size() as u64 })
+        }
+        Argument::Value(bytes) => Some(ir::Argument::scalar(bytes)),
+        Argument::Buffer(None) | Argument::Local(_) => None,
+    }
 }
 
 fn sizes(range: &NdRange, sizes: [u64; 3]) -> String {

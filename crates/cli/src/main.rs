@@ -7,7 +7,9 @@ mod compile;
 mod failure;
 mod faults;
 mod number;
+mod opt;
 mod output;
+mod report;
 mod run;
 mod source;
 
@@ -32,6 +34,7 @@ fn execute() -> Result<()> {
     match command {
         Command::Compile(command) => compile::compile(&command, settings),
         Command::Run(command) => run::run(&command, settings),
+        Command::Opt(command) => opt::opt(&command, settings),
         Command::Devices => {
             let device = Device::new(settings)?;
             output::print(&format!("0  cpu  threads={}  {}\n", device.threads(), device.name()))

@@ -50,3 +50,11 @@ impl Staged {
 fn cannot_write(path: &Path, error: io::Error) -> Failure {
     Failure::input(format!("cannot write {}: {error}", path.display()))
 }
+
+/// Writes text to a file, or prints it if there is none.
+pub fn deliver(path: Option<&Path>, text: &str) -> Result<()> {
+    match path {
+        Some(path) => Staged::write(path, |file| file.write_all(text.as_bytes()))?.commit(),
+        None => print(text),
+    }
+}

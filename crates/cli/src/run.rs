@@ -8,20 +8,22 @@ use crate::arguments::{self, Bound};
 use crate::array::Description;
 use crate::command_line::{Assignment, Run};
 use crate::failure::{Failure, Result, Status};
-use crate::faults;
 use crate::output::{self, Staged};
+use crate::{faults, report};
 
 pub fn run(command: &Run, settings: Settings) -> Result<()> {
     if !["0", "cpu"].contains(&command.device.as_str()) {
         let message = format!("there is no device `{}`; `lanewright devices` lists them", command.device);
         return Err(Failure::new(Status::Usage, message));
     }
-    let kernel = command.source.only_kernel(&command.source.build(settings)?)?;
+    let program = command.source.build(settings)?;
+    let kernel = command.source.only_kernel(&program)?;
     let bound = arguments::require_all(&kernel, arguments::bind(&kernel, &command.launch.arguments)?)?;
     let saves: Vec<Save> = command.saves.iter().map(|save| Save::new(&kernel, &bound, save)).collect::<Result<_>>()?;
 
     let arguments: Vec<Argument> = bound.iter().map(|bound| bound.argument.clone()).collect();
     launch(&kernel, &command.launch.shape(&[]), &arguments)?;
+    report::tell_about_passes(program.device().tuning(), program.module());
 
     if saves.is_empty() {
         return output::print(&summary(&kernel, &bound)?);

@@ -11,9 +11,17 @@ use crate::failure::{Failure, Result, Status, tell};
 const MAX_BYTES: u64 = 64 << 20;
 
 impl Source {
-    pub fn build(&self, mut settings: Settings) -> Result<Program> {
-        settings.tuning.level = self.level.unwrap_or(settings.tuning.level);
-        let (device, options) = (Device::new(settings)?, self.options()?);
+    /// The settings, with this file's flags over them.
+    pub fn tuned(&self, mut settings: Settings) -> Settings {
+        let tuning = &mut settings.tuning;
+        tuning.level = self.level.unwrap_or(tuning.level);
+        tuning.remarks = self.remarks.then(Default::default);
+        tuning.timings = self.time_passes.then(Default::default);
+        settings
+    }
+
+    pub fn build(&self, settings: Settings) -> Result<Program> {
+        let (device, options) = (Device::new(self.tuned(settings))?, self.options()?);
         let program = Program::build(&device, &self.file.to_string_lossy(), &self.read()?, &options)?;
         if !program.warnings().is_empty() {
             tell(program.warnings());
@@ -40,14 +48,14 @@ impl Source {
         Ok(kernel)
     }
 
-    fn options(&self) -> Result<Options> {
+    pub fn options(&self) -> Result<Options> {
         let defines = self.defines.iter().flat_map(|define| ["-D", define]);
         let folders = self.include_dirs.iter().flat_map(|folder| ["-I", folder]);
         let words = defines.chain(folders).chain(self.build_options.iter().map(String::as_str));
-        Options::from_args(words).map_err(|error| Failure::new(Status::Usage, error))
+        Ok(Program::check_options(Options::from_args(words).map_err(|error| Failure::new(Status::Usage, error))?)?)
     }
 
-    fn read(&self) -> Result<String> {
+    pub fn read(&self) -> Result<String> {
         let (name, mut bytes) = (self.file.display(), Vec::new());
         let read = std::fs::File::open(&self.file).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         if read.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))? as u64 > MAX_BYTES {

@@ -201,3 +201,98 @@ fn what_is_not_built_is_refused_by_name() {
     folder.fails("compile k.lir --target ir", 1, "k.lir:4");
     folder.fails("run k.cl --global 4 --arg p=rows.npy", 1, "room of four");
 }
+
+#[test]
+fn opt_runs_every_listed_pass_alone_on_source_and_on_its_own_output() {
+    let folder = Folder::new();
+    folder.write(
+        "k.cl",
+        "kernel void k(global float *p, int n) { for (int i = 0; i < n; i++) p[i] = length(p[i / 3]); }",
+    );
+    let list = folder.succeeds("opt --list");
+    assert!(list.lines().count() > 30, "{list}");
+    for pass in list.lines().filter_map(|line| line.split(' ').next()) {
+        folder.succeeds(&format!("opt k.cl --passes {pass} -o k.lir"));
+        assert!(folder.succeeds(&format!("opt k.lir --passes {pass} --target ptx")).contains("function @k("), "{pass}");
+    }
+    assert!(folder.succeeds("opt k.cl --passes fast-builtins").contains("call @builtin.fast_length_f32x1"));
+    assert!(!folder.succeeds("opt k.cl --passes promote-locals,simplify,dead-code").contains("sdiv"));
+}
+
+#[test]
+fn opt_runs_the_pipelines_for_a_launch() {
+    let folder = Folder::new();
+    folder.write(
+        "k.cl",
+        "kernel void k(global int *p, int n __attribute__((specialized))) { *p = n * get_local_size(0); }",
+    );
+    assert!(folder.succeeds("opt k.cl --local 16 --arg n=3").contains("store align 4 v0, i32 48"));
+    assert!(!folder.succeeds("opt two.cl --kernel two --target spirv").contains("@one"));
+}
+
+#[test]
+fn remarks_times_and_statistics_go_to_standard_error() {
+    let folder = Folder::new();
+    folder.write("k.cl", "kernel void k(global int *p) {\n  for (int i = 0; i < 4; i++)\n    p[i] = i;\n}");
+    for command in ["opt k.cl", "compile k.cl --target avx2", "run k.cl --global 1 --arg p=zeros:4"] {
+        let told = String::from_utf8(folder.output(&format!("{command} --remarks --time-passes")).stderr).unwrap();
+        assert!(told.contains(" ms  simplify\n") && told.contains("promote-locals: `i` lives in values"), "{told}");
+        let is_about_the_loop = |line: &str| line.starts_with("k.cl:2:") && line.contains("unroll: unrolled a loop");
+        assert!(command.starts_with("run") || told.lines().any(is_about_the_loop), "{told}");
+    }
+    assert!(folder.output("opt k.cl --statistics").stderr.starts_with(b"k: 7 instructions, "));
+}
+
+#[test]
+fn opt_refuses_bad_input_by_name() {
+    let folder = Folder::new();
+    folder.write("bad.lir", "lir 1\nfunction @f(x: i32) {\nentry:\ny: i64 = add x, x\nreturn\n}");
+    folder.fails("opt bad.lir --passes simplify", 1, "bad.lir:4:1");
+    folder.fails("opt saxpy.cl --passes simplify,dead-cod", 2, "no pass `dead-cod`; the nearest are dead-code,");
+    folder.fails("opt saxpy.cl -cl-lw-without=inlin", 2, "no pass `inlin`; the nearest are inline,");
+    folder.fails("opt two.cl --kernel three", 1, "the program has: one, two");
+    folder.fails("opt", 2, "<FILE>");
+}
+
+#[test]
+fn the_same_source_and_options_give_the_same_bytes() {
+    let folder = Folder::new();
+    folder.write("raytrace.cl", include_str!("../../../benches/speed.d/raytrace.cl"));
+    folder.write("scan.cl", include_str!("../../../benches/speed.d/scan.cl"));
+    for file in ["raytrace.cl", "scan.cl"] {
+        for command in ["compile --target ir", "compile --target avx2", "compile --target avx512", "opt --target ptx"] {
+            let [first, second] = [1, 3]
+                .map(|threads| folder.succeeds(&format!("LANEWRIGHT_THREADS={threads} {command} {file} --local 64")));
+            assert!(first == second && first.len() > 1000, "{command} {file}");
+        }
+    }
+}
+
+#[test]
+fn the_reproducible_mode_gives_the_same_bits_everywhere() {
+    let folder = Folder::new();
+    folder.write(
+        "k.cl",
+        "kernel void k(global uint *out) {
+            uint i = get_global_id(0), h = i * 2654435761u;
+            float x = as_float(h), y = as_float(~h * 40503u), a = i * 0.37f + 0.1f, sum = 0;
+            for (int j = 1; j < 5; j++) sum = sum * 0.99f + mad(a, a, j) / (a + 3) + (x - x) * 0;
+            float4 v = (float4)(a, sum, sin(a), exp(a * 0.001f));
+            float results[] = {x * y + x, -y * 1, sqrt(x) + y, sum, length(v), dot(v, v) - a * a, pow(x, y), (double)x * y};
+            for (int j = 0; j < 8; j++) out[i * 8 + j] = as_uint(results[j]);
+        }",
+    );
+    let run = |setting: String, options: &str| {
+        folder.succeeds(&format!("{setting} run k.cl --global 4096 --arg out=zeros:32768 --save out=out.npy{options}"));
+        folder.read("out.npy")
+    };
+    let plain = [0, 2].map(|level| run(format!("LANEWRIGHT_OPT={level}"), ""));
+    assert!(plain[0] != plain[1], "the kernel must be one whose results do depend on the level");
+    let expected = run("LANEWRIGHT_CPU=interpreter LANEWRIGHT_OPT=0".into(), " -cl-lw-reproducible");
+    for path in CpuPath::supported().map(CpuPath::name) {
+        for (level, threads) in [(0, 1), (0, 3), (1, 2), (2, 1), (2, 3)] {
+            let setting = format!("LANEWRIGHT_CPU={path} LANEWRIGHT_OPT={level} LANEWRIGHT_THREADS={threads}");
+            assert!(run(setting.clone(), " -cl-lw-reproducible") == expected, "{setting}");
+        }
+    }
+}

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod optimize;
 mod program;
 mod target;
 mod usage;
@@ -14,7 +15,8 @@ mod usage;
 pub use error::{Error, contain_panic};
 pub use lanewright_back_cpu::Isa;
 pub use lanewright_front_clc::Options;
-pub use lanewright_opt::Level;
-pub use program::{Program, Tuning};
+pub use lanewright_opt::{Config as Tuning, Level};
+pub use optimize::{Experiment, Optimized, add_text_pass};
+pub use program::{Program, tune};
 pub use target::Target;
 pub use usage::Usage;

@@ -1,27 +1,13 @@
 //! Runs the stages in order.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use lanewright_back_cpu::{Compiled, Isa};
 use lanewright_front_clc::Options;
-use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module};
-use lanewright_opt::{Config, Level};
+use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Module};
+use lanewright_opt::{Config, InlineMode, Level};
 
 use crate::{Error, contain_panic};
-
-/// How the user wants code compiled, whatever its language.
-#[derive(Clone, Debug)]
-pub struct Tuning {
-    pub level: Level,
-    /// A folder that receives the IR after each pass, and the machine code.
-    pub dump: Option<PathBuf>,
-}
-
-impl Default for Tuning {
-    fn default() -> Tuning {
-        Tuning { level: Level::O2, dump: None }
-    }
-}
 
 /// A source file after the common stage, from where it can go on to any target.
 pub struct Program {
@@ -32,11 +18,11 @@ pub struct Program {
 
 impl Program {
     /// `file_name` appears in messages, and its extension picks the language: text IR for `.lir`, else OpenCL C.
-    pub fn build(file_name: &str, source: &str, options: &Options, tuning: &Tuning) -> Result<Program, Error> {
-        let level = if options.opt_disable { Level::O0 } else { tuning.level };
-        let config = Config { level, dump: tuning.dump.clone(), ..Config::default() };
+    pub fn build(file_name: &str, source: &str, options: &Options, tuning: &Config) -> Result<Program, Error> {
+        let config = tune(tuning, options)?;
         let stages = || {
             let (mut module, warnings) = front_end(file_name, source, options)?;
+            lanewright_opt::run_before_linking(&mut module, &config)?;
             lanewright_builtins::link(&mut module)?;
             lanewright_opt::run_common(&mut module, &config)?;
             refuse_undefined_functions(&module)?;
@@ -61,7 +47,22 @@ impl Program {
     }
 }
 
-fn front_end(file_name: &str, source: &str, options: &Options) -> Result<(Module, Diagnostics), Error> {
+/// The user's standing choices, with those of one build's options over them.
+pub fn tune(tuning: &Config, options: &Options) -> Result<Config, Error> {
+    let mut config = tuning.clone();
+    if options.opt_disable {
+        config.level = Level::O0;
+    }
+    if let Some(mode) = &options.inlining {
+        config.inlining = InlineMode::named(mode)?;
+    }
+    for (name, is_on) in &options.passes {
+        config.pipelines = if *is_on { config.pipelines.with(name)? } else { config.pipelines.without(name)? };
+    }
+    Ok(config)
+}
+
+pub(crate) fn front_end(file_name: &str, source: &str, options: &Options) -> Result<(Module, Diagnostics), Error> {
     match Path::new(file_name).extension().and_then(|extension| extension.to_str()) {
         Some("spv") => Err(Error::input(format!("{file_name}: SPIR-V input is not supported yet"))),
         Some("lir") => Ok((lanewright_ir::parse(file_name, source)?, Diagnostics::default())),
@@ -76,7 +77,7 @@ fn front_end(file_name: &str, source: &str, options: &Options) -> Result<(Module
 fn refuse_undefined_functions(module: &Module) -> Result<(), Error> {
     let kernels = module.kernels().map(|(id, ..)| id);
     let reached = crate::usage::reachable_functions(module, kernels);
-    match reached.into_iter().map(|id| &module.functions[id]).find(|function| function.linkage == Linkage::Imported) {
+    match reached.into_iter().map(|id| &module.functions[id]).find(|function| !function.is_defined()) {
         Some(function) => Err(Error::input(format!("`{}` is declared and called, but never defined", function.name))),
         None => Ok(()),
     }

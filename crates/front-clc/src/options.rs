@@ -30,6 +30,10 @@ pub struct Options {
     pub no_contraction: bool,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    /// The optimizer's passes that are switched on or off, by name. The optimizer checks the names.
+    pub passes: Vec<(String, bool)>,
+    /// The name of an inlining mode.
+    pub inlining: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -78,6 +82,12 @@ impl Options {
                 options.include_dirs.push(value(attached)?.into());
             } else if let Some(version) = arg.strip_prefix("-cl-std=") {
                 options.standard = parse_standard(version)?;
+            } else if let Some(names) = arg.strip_prefix("-cl-lw-with=") {
+                options.switch_passes(names, true);
+            } else if let Some(names) = arg.strip_prefix("-cl-lw-without=") {
+                options.switch_passes(names, false);
+            } else if let Some(mode) = arg.strip_prefix("-cl-lw-inline=") {
+                options.inlining = Some(mode.to_owned());
             } else {
                 options.switch_on(&arg)?;
             }
@@ -94,6 +104,10 @@ impl Options {
         Ok(())
     }
 
+    fn switch_passes(&mut self, names: &str, is_on: bool) {
+        self.passes.extend(names.split(',').map(|name| (name.to_owned(), is_on)));
+    }
+
     fn switch_on(&mut self, option: &str) -> Result<(), OptionError> {
         match option {
             "-cl-opt-disable" => self.opt_disable = true,
@@ -105,6 +119,8 @@ impl Options {
                 self.math |= Flags::UNSAFE_MATH | Flags::NO_SIGNED_ZERO | Flags::FINITE;
                 self.fast_relaxed_math = true;
             }
+            "-cl-lw-fast-builtins" => self.switch_passes("fast-builtins", true),
+            "-cl-lw-reproducible" => self.switch_passes("pin-floats", true),
             "-w" => self.no_warnings = true,
             "-Werror" => self.warnings_are_errors = true,
             _ if WITHOUT_EFFECT.contains(&option) => {}

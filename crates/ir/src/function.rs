@@ -241,6 +241,13 @@ impl Function {
         self.as_constant(value).map(|bits| self[value].ty.sign_extend(bits))
     }
 
+    /// Passes the type of the result, and of every value, through `replacement`.
+    pub fn retype(&mut self, replacement: impl Fn(Type) -> Type) {
+        self.result = replacement(self.result);
+        self.values.values_mut().for_each(|data| data.ty = replacement(data.ty));
+        self.leaves = self.leaves.drain().map(|((ty, bits), value)| ((replacement(ty), bits), value)).collect();
+    }
+
     /// Passes every operand of every listed instruction and terminator through `replacement`.
     pub fn replace_uses(&mut self, mut replacement: impl FnMut(Value) -> Value) {
         for block in self.blocks.values_mut() {

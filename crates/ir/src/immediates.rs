@@ -1,5 +1,7 @@
 //! The constant parts of operations: conditions, orderings and flags.
 
+use crate::Op;
+
 /// Declares an enum whose variants each have a name in the text form.
 macro_rules! named {
     ($(#[$meta:meta])* $enum:ident { $($(#[$doc:meta])* $variant:ident = $name:literal,)* }) => {
@@ -160,6 +162,24 @@ named! {
         UnsignedMin = "umin",
         UnsignedMax = "umax",
         Exchange = "exchange",
+    }
+}
+
+impl AtomicKind {
+    /// What it does to the old value and its operand, unless it only replaces the one by the other.
+    pub fn operation(self) -> Option<Op> {
+        Some(match self {
+            AtomicKind::Add => Op::Add,
+            AtomicKind::Sub => Op::Sub,
+            AtomicKind::And => Op::And,
+            AtomicKind::Or => Op::Or,
+            AtomicKind::Xor => Op::Xor,
+            AtomicKind::SignedMin => Op::SMin,
+            AtomicKind::SignedMax => Op::SMax,
+            AtomicKind::UnsignedMin => Op::UMin,
+            AtomicKind::UnsignedMax => Op::UMax,
+            AtomicKind::Exchange => return None,
+        })
     }
 }
 

@@ -1,5 +1,7 @@
 //! What every device is told about a launch, and what a compiler may assume about one.
 
+use crate::KernelParam;
+
 /// The work-items of a launch. A dimension that is not used has sizes of 1 and an offset of 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NdRange {
@@ -27,6 +29,13 @@ pub enum Argument {
     Local(u64),
 }
 
+impl Argument {
+    /// The number in these little-endian bytes.
+    pub fn scalar(bytes: &[u8]) -> Argument {
+        Argument::Scalar(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+}
+
 /// What code may be specialized on. Launches with equal facts can share their code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LaunchFacts {
@@ -41,12 +50,15 @@ pub struct LaunchFacts {
     pub small_buffers: bool,
     /// No two arguments' bytes overlap.
     pub disjoint_buffers: bool,
+    /// The bits of the first arguments that are marked as specialized, in order.
+    pub specialized: [Option<u64>; Self::MAX_SPECIALIZED],
 }
 
 impl LaunchFacts {
     /// Below 2 GiB by a margin, so that adding a small constant to an id or an offset stays within an `i32`.
     pub const SMALL: u64 = (1 << 31) - (1 << 24);
     pub const WIDE: u32 = 64;
+    pub const MAX_SPECIALIZED: usize = 8;
 
     pub fn of(range: &NdRange, arguments: &[Argument]) -> LaunchFacts {
         let extents = || {
@@ -67,7 +79,17 @@ impl LaunchFacts {
             disjoint_buffers: extents()
                 .enumerate()
                 .all(|(index, a)| extents().take(index).all(|b| a.end <= b.start || b.end <= a.start)),
+            specialized: Default::default(),
         }
+    }
+
+    /// Adds the values of a kernel's specialized arguments, as far as `argument` knows them by their index.
+    pub fn specializing(mut self, params: &[KernelParam], argument: impl Fn(usize) -> Option<Argument>) -> LaunchFacts {
+        let marked = params.iter().enumerate().filter(|(_, param)| param.is_specialized);
+        for (known, (index, _)) in self.specialized.iter_mut().zip(marked) {
+            *known = if let Some(Argument::Scalar(bits)) = argument(index) { Some(bits) } else { None };
+        }
+        self
     }
 
     /// Facts that hold for every launch with this group size.
@@ -79,6 +101,7 @@ impl LaunchFacts {
             small_range: false,
             small_buffers: false,
             disjoint_buffers: false,
+            specialized: Default::default(),
         }
     }
 }

@@ -3,7 +3,7 @@ use std::fmt;
 use bytemuck::Pod;
 use lanewright_runtime::{self as runtime, Isa, Settings};
 
-use crate::{Buffer, Error, Program};
+use crate::{Buffer, Builder, Error, Program};
 
 /// How kernels run on the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +90,12 @@ impl Device {
     /// # Errors
     /// If the source or an option is wrong.
     pub fn build_with_options(&self, source: &str, options: &str) -> Result<Program, Error> {
-        Program::build(&self.0, source, options).map_err(Error)
+        self.builder(source).options(options).build()
+    }
+
+    /// Starts a build that adds passes to the optimizer, or switches some off.
+    pub fn builder<'a>(&'a self, source: &'a str) -> Builder<'a> {
+        Builder::new(&self.0, source)
     }
 
     /// A buffer that holds a copy of `contents`.

@@ -26,6 +26,7 @@
 
 mod arg;
 mod buffer;
+mod builder;
 mod device;
 mod error;
 mod grid;
@@ -33,6 +34,7 @@ mod program;
 
 pub use arg::Arg;
 pub use buffer::Buffer;
+pub use builder::Builder;
 pub use device::{CpuPath, Device};
 pub use error::{Error, ErrorKind};
 pub use grid::Grid;

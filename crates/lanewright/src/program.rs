@@ -6,14 +6,9 @@ use crate::{Arg, Error, Grid};
 
 /// Built source, made by [`Device::build`](crate::Device::build). Clones share its machine code.
 #[derive(Clone)]
-pub struct Program(runtime::Program);
+pub struct Program(pub(crate) runtime::Program);
 
 impl Program {
-    pub(crate) fn build(device: &runtime::Device, source: &str, options: &str) -> runtime::Result<Program> {
-        let options = runtime::Program::parse_options(options)?;
-        runtime::Program::build(device, "<source>", source, &options).map(Program)
-    }
-
     /// The kernel of this name.
     ///
     /// # Errors

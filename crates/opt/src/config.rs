@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::{Remarks, Target};
+use crate::{Error, Pipelines, Remarks, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -19,7 +19,7 @@ pub enum Level {
     O2,
 }
 
-/// Which calls the common stage inlines.
+/// Which calls `inline` takes. For the CPU, whose back end has no calls, `inline-all` takes the rest later.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum InlineMode {
     /// All that fit the size budget.
@@ -30,12 +30,26 @@ pub enum InlineMode {
     Disabled,
 }
 
+impl InlineMode {
+    pub fn named(name: &str) -> Result<InlineMode, Error> {
+        match name {
+            "aggressive" => Ok(InlineMode::Aggressive),
+            "conservative" => Ok(InlineMode::Conservative),
+            "disabled" => Ok(InlineMode::Disabled),
+            _ => {
+                Err(Error::Input(format!("`{name}` is not an inlining mode; use aggressive, conservative or disabled")))
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
     pub level: Level,
     pub inlining: InlineMode,
     /// What the backend stage compiles for.
     pub target: Target,
+    pub pipelines: Pipelines,
     /// A folder that receives a function's text after each pass that changes it.
     pub dump: Option<PathBuf>,
     /// Verify after every pass.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analyses;
 use crate::edit::{compact, lend, needed_functions};
-use crate::pipeline::Step;
+use crate::pipeline::{Rewrite, Step};
 use crate::{Change, Config, Context, Error, ModuleContext, Pass, Remarker, Run};
 
 pub struct Driver<'a> {
@@ -33,13 +33,13 @@ impl<'a> Driver<'a> {
         self.dump(module, name_of(module), "input")?;
         let mut rest = steps;
         loop {
-            let count = rest.iter().take_while(|step| step.module_pass().is_none()).count();
+            let count = rest.iter().take_while(|step| !step.is_for_module()).count();
             let (of_functions, after) = rest.split_at(count);
             if count > 0 || after.is_empty() {
                 self.on_each_function(module, of_functions, after.is_empty())?;
             }
-            let Some(pass) = after.first().and_then(Step::module_pass) else { return Ok(()) };
-            self.on_module(module, pass)?;
+            let Some(step) = after.first() else { return Ok(()) };
+            self.on_module(module, step)?;
             rest = &after[1..];
         }
     }
@@ -55,17 +55,24 @@ impl<'a> Driver<'a> {
         ModuleContext { launch: self.launch, target, inlining: *inlining, remarks }
     }
 
-    fn on_module(&mut self, module: &mut Module, pass: &Pass) -> Result<(), Error> {
-        let Run::Module(run) = pass.run else { return Ok(()) };
+    fn on_module(&mut self, module: &mut Module, step: &Step) -> Result<(), Error> {
         let mut context = self.context();
-        context.remarks.pass = pass.name;
-        let change = self.timed(pass, || run(module, &context))?;
-        if self.config.verify {
-            verify(module).map_err(|fault| broken(pass, "the module".into(), fault))?;
+        let (name, change, must_verify) = match *step {
+            Step::Run(&Pass { name, run: Run::Module(run), .. }) => {
+                context.remarks.pass = name;
+                (name, self.timed(name, || run(module, &context))?, self.config.verify)
+            }
+            Step::Rewrite(Rewrite { name, run }) => {
+                (*name, self.timed(name, || run(module).map(|()| Change::ControlFlow))?, true)
+            }
+            _ => unreachable!("other steps are for functions"),
+        };
+        if must_verify {
+            verify(module).map_err(|fault| broken(name, "the module".into(), fault))?;
         }
         if change != Change::Nothing {
             self.analyses.clear();
-            self.dump(module, name_of(module), pass.name)?;
+            self.dump(module, name_of(module), name)?;
         }
         Ok(())
     }
@@ -121,17 +128,18 @@ impl<'a> Driver<'a> {
                 }
                 Ok(rounds > 0)
             }
+            Step::Rewrite(_) => unreachable!("a pass over the module is a row of its own"),
         }
     }
 
     fn pass(&mut self, function: &mut Function, context: &mut Context, pass: &Pass) -> Result<bool, Error> {
         let Run::Function(run) = pass.run else { unreachable!("a pass over the module is a row of its own") };
         context.remarks.pass = pass.name;
-        let change = self.timed(pass, || run(function, context))?;
+        let change = self.timed(pass.name, || run(function, context))?;
         context.analyses.invalidate(change);
         if self.config.verify {
             verify_function(context.module, function)
-                .map_err(|fault| broken(pass, format!("`{}`", function.name), fault))?;
+                .map_err(|fault| broken(pass.name, format!("`{}`", function.name), fault))?;
         }
         if change != Change::Nothing {
             self.dump(&context.module.display(function), &function.name, pass.name)?;
@@ -139,15 +147,15 @@ impl<'a> Driver<'a> {
         Ok(change != Change::Nothing)
     }
 
-    fn timed(&mut self, pass: &Pass, run: impl FnOnce() -> Result<Change, Error>) -> Result<Change, Error> {
-        if self.config.fuel.as_ref().is_some_and(|fuel| !fuel.spend(pass.name)) {
+    fn timed(&mut self, pass: &'static str, run: impl FnOnce() -> Result<Change, Error>) -> Result<Change, Error> {
+        if self.config.pipelines.is_off(pass) || self.config.fuel.as_ref().is_some_and(|fuel| !fuel.spend(pass)) {
             return Ok(Change::Nothing);
         }
         self.passes_run += 1;
         let Some(timings) = &self.config.timings else { return run() };
         let start = Instant::now();
         let outcome = run();
-        timings.add(pass.name, start.elapsed());
+        timings.add(pass, start.elapsed());
         outcome
     }
 
@@ -160,8 +168,8 @@ impl<'a> Driver<'a> {
     }
 }
 
-fn broken(pass: &Pass, subject: String, fault: VerifyError) -> Error {
-    Error::Internal { pass: pass.name, subject, fault: Box::new(fault) }
+fn broken(pass: &'static str, subject: String, fault: VerifyError) -> Error {
+    Error::Internal { pass, subject, fault: Box::new(fault) }
 }
 
 /// A module goes by its first kernel, so that the dumps of two kernels' backend stages stay apart.

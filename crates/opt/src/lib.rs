@@ -1,7 +1,8 @@
 //! Internal to Lanewright: analyses, optimization passes, and the pipelines that run them.
 //!
-//! [`run_common`] knows no target and runs once for a program. [`run_cpu`] runs for one kernel and one shape of
-//! launch. A back end may then call [`merge_accesses`], [`tidy`] and [`remove_dead_code`] on what it makes of that.
+//! [`run_common`] knows no target and runs once for a program. [`run_backend`] runs for one target and one shape of
+//! launch, and [`run_cpu`] is that stage on a copy of one kernel.
+//! A back end may then call [`merge_accesses`], [`tidy`] and [`remove_dead_code`] on what it makes of that.
 //!
 //! Three rules bind every pass:
 //!
@@ -24,10 +25,15 @@ mod stages;
 mod target;
 
 pub use config::{Config, Fuel, InlineMode, Level, Timings};
+pub use edit::drop_unneeded_functions;
 pub use edit::{Induction, Progression};
 pub use error::Error;
 pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;
+pub use pipeline::{Pipelines, Stage};
 pub use remarks::{Outcome, Remark, Remarker, Remarks};
-pub use stages::{make_reducible, merge_accesses, remove_dead_code, run_common, run_cpu, run_passes, tidy};
-pub use target::{Clustering, Target};
+pub use stages::{
+    make_reducible, merge_accesses, remove_dead_code, run_backend, run_before_linking, run_common, run_cpu, run_passes,
+    tidy,
+};
+pub use target::{Clustering, Expansion, Target};

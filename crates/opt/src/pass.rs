@@ -3,7 +3,8 @@
 use lanewright_ir::{Function, LaunchFacts, Module};
 
 use crate::analysis::{Alias, Analyses, Ranges, Uniformity};
-use crate::{Error, InlineMode, Remarker, Target};
+use crate::edit::lend;
+use crate::{Error, InlineMode, PASSES, Remarker, Target};
 
 /// A transformation that accepts any valid IR.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +12,18 @@ pub struct Pass {
     pub name: &'static str,
     pub summary: &'static str,
     pub run: Run,
+}
+
+impl Pass {
+    /// The error offers the nearest names.
+    pub fn named(name: &str) -> Result<&'static Pass, Error> {
+        PASSES.iter().find(|pass| pass.name == name).ok_or_else(|| {
+            let mut names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+            let likeness = |other: &str| strsim::jaro_winkler(name, other) + f64::from(u8::from(other.contains(name)));
+            names.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+            Error::Input(format!("there is no pass `{name}`; the nearest are {}", names[..3].join(", ")))
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +85,22 @@ pub struct ModuleContext<'a> {
 }
 
 impl<'a> ModuleContext<'a> {
+    /// Runs a transformation on each function that has a body.
+    pub fn on_each_function(
+        self,
+        module: &mut Module,
+        mut run: impl FnMut(&mut Function, &mut Context) -> Result<Change, Error>,
+    ) -> Result<Change, Error> {
+        let mut change = Change::Nothing;
+        for id in module.functions.keys() {
+            if module.functions[id].is_defined() {
+                change =
+                    change.max(lend(module, id, |module, function| run(function, &mut self.for_function(module)))?);
+            }
+        }
+        Ok(change)
+    }
+
     /// For work on one function, of which no launch is known.
     pub fn for_function(self, module: &'a Module) -> Context<'a> {
         let ModuleContext { target, inlining, remarks, .. } = self;

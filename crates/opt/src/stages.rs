@@ -5,12 +5,24 @@ use lanewright_ir::{Function, FunctionId, LaunchFacts, Module};
 
 use crate::driver::Driver;
 use crate::edit::{drop_unneeded_functions, extract_kernel};
-use crate::pipeline::{self, Step};
+use crate::pipeline::{self, Stage, Step};
 use crate::{Config, Error, Pass, passes};
+
+/// What must see the calls of built-in functions by name.
+pub fn run_before_linking(module: &mut Module, config: &Config) -> Result<(), Error> {
+    let steps = Stage::BeforeLinking.steps(config);
+    if steps.is_empty() { Ok(()) } else { Driver::new(config, None, "early").run(module, &steps) }
+}
 
 /// The stage that knows no target. It drops the functions that no exported one needs, and renumbers the others.
 pub fn run_common(module: &mut Module, config: &Config) -> Result<(), Error> {
-    Driver::new(config, None, "common").run(module, &pipeline::steps(pipeline::COMMON, config))?;
+    Driver::new(config, None, "common").run(module, &Stage::Common.steps(config))?;
+    drop_unneeded_functions(module)
+}
+
+/// The stage for the configured target. `launch` applies to the kernels that no function calls.
+pub fn run_backend(module: &mut Module, launch: Option<&LaunchFacts>, config: &Config) -> Result<(), Error> {
+    Driver::new(config, launch, config.target.kind.name()).run(module, &Stage::Backend.steps(config))?;
     drop_unneeded_functions(module)
 }
 
@@ -25,9 +37,7 @@ pub fn run_cpu(
     config: &Config,
 ) -> Result<(Module, FunctionId), Error> {
     let mut module = extract_kernel(module, kernel)?;
-    Driver::new(config, Some(launch), config.target.kind.name())
-        .run(&mut module, &pipeline::steps(pipeline::CPU, config))?;
-    drop_unneeded_functions(&mut module)?;
+    run_backend(&mut module, Some(launch), config)?;
     Ok((module, FunctionId::new(0)))
 }
 

@@ -1,8 +1,13 @@
 //! What the backend stage knows about the machine that it compiles for.
 
-use lanewright_ir::TargetKind;
+use lanewright_ir::{Builder, Module, TargetKind, ValueData};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use crate::passes::{append_to_log, branch_to_failure};
+
+/// Emits what an instruction does. It may add blocks, and leaves the builder in the one that goes on.
+pub type Expansion = fn(&mut Builder, &Module, &ValueData);
+
+#[derive(Clone, Copy, Debug)]
 pub struct Target {
     pub kind: TargetKind,
     /// How many work-items run in lockstep, if that is known before the launch. A CPU runs a kernel's sub-group so.
@@ -13,8 +18,10 @@ pub struct Target {
     pub clustering: Clustering,
     /// The highest count that `clamp-unroll` gives a hint.
     pub unroll_limit: u32,
-    pub is_print_enabled: bool,
-    pub is_assert_enabled: bool,
+    /// `None` disables printing.
+    pub print: Option<Expansion>,
+    /// `None` disables assertions.
+    pub assert: Option<Expansion>,
 }
 
 /// Where `cluster-memory` ends a cluster.
@@ -38,8 +45,8 @@ impl Target {
             has_generic_pointers: matches!(kind, TargetKind::Cpu | TargetKind::Ptx),
             clustering: Clustering { samples: 5, sample_elements: 16, block_read_elements: 40, load_bytes: 16 },
             unroll_limit: 256,
-            is_print_enabled: true,
-            is_assert_enabled: true,
+            print: Some(append_to_log),
+            assert: Some(branch_to_failure),
         }
     }
 }

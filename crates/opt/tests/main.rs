@@ -2,6 +2,7 @@
 
 mod analyses;
 mod division;
+mod execute;
 mod files;
 mod pipelines;
 mod uniformity;
@@ -26,5 +27,6 @@ fn launch(group_size: u32) -> LaunchFacts {
         small_range: true,
         small_buffers: true,
         disjoint_buffers: true,
+        specialized: Default::default(),
     }
 }

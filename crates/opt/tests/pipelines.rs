@@ -1,9 +1,12 @@
 //! What the two stages promise, and how they refuse.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
-use lanewright_ir::{Cfg, Module, Op};
-use lanewright_opt::{Config, Error, Level, run_common, run_cpu};
+use lanewright_ir::{Cfg, Function, Location, Module, Op};
+use lanewright_opt::{
+    Change, Config, Context, Error, Level, Pass, Pipelines, Remarks, Run, Stage, run_common, run_cpu,
+};
 
 use crate::{launch, module, verifying};
 
@@ -96,4 +99,42 @@ fn refuses_a_huge_aggregate_value() {
             return
         }"#;
     assert!(matches!(compile(module(text), &Config::default()), Err(Error::Limit(_))));
+}
+
+fn adding(stage: Stage, after: &str, run: fn(&mut Function, &mut Context) -> Result<Change, Error>) -> Config {
+    let pass = Pass { name: "mine", summary: "", run: Run::Function(run) };
+    Config { pipelines: Pipelines::default().adding(stage, Some(after), pass).unwrap(), ..verifying(Level::O2) }
+}
+
+#[test]
+fn an_added_pass_runs_at_its_place() {
+    let look = |function: &mut Function, context: &mut Context| {
+        context.remarks.did(Location::UNKNOWN, format_args!("{} calls {}", function.name, function.callees().len()));
+        Ok(Change::Nothing)
+    };
+    for (stage, after, expected) in [
+        (Stage::Common, "inline", &["square calls 0", "k calls 1"][..]),
+        (Stage::Backend, "inline-all", &["k calls 0"]),
+    ] {
+        let remarks = Arc::new(Remarks::default());
+        compile(module(KERNEL), &Config { remarks: Some(remarks.clone()), ..adding(stage, after, look) }).unwrap();
+        let own = remarks.take().into_iter().filter(|remark| remark.pass == "mine");
+        assert_eq!(own.map(|remark| remark.message).collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn the_verifier_names_a_pass_that_breaks_the_function() {
+    let config = adding(Stage::Backend, "lower-views", |function, _| {
+        function[Function::ENTRY].instructions.reverse();
+        Ok(Change::Values)
+    });
+    let message = compile(module(KERNEL), &config).unwrap_err().to_string();
+    assert!(message.starts_with("the pass `mine` broke `k`: an operand is not defined"), "{message}");
+}
+
+#[test]
+fn a_pass_that_is_switched_off_does_not_run() {
+    let config = Config { pipelines: Pipelines::default().without("contract").unwrap(), ..verifying(Level::O2) };
+    assert!(!compile(module(KERNEL), &config).unwrap().to_string().contains("fma"));
 }

@@ -46,9 +46,7 @@ impl Bound {
         let mut bound = Bound { kernel: kernel.clone(), arguments: SmallVec::new(), buffers: SmallVec::new() };
         for (argument, param) in arguments.iter().zip(kernel.params()) {
             let lowered = match argument {
-                Argument::Value(bytes) if param.kind == ParamKind::Scalar => {
-                    ir::Argument::Scalar(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
-                }
+                Argument::Value(bytes) if param.kind == ParamKind::Scalar => ir::Argument::scalar(bytes),
                 Argument::Value(bytes) => bound.keep(Buffer::from_bytes(bytes)?),
                 Argument::Buffer(Some(buffer)) => bound.keep(buffer.clone()),
                 Argument::Buffer(None) => ir::Argument::Memory { address: 0, size: 0 },
@@ -88,7 +86,9 @@ impl NativeLaunch {
     fn new(bound: Bound, range: &NdRange, isa: Isa) -> Result<NativeLaunch> {
         let (kernel, program) = (&bound.kernel, &*bound.kernel.program.0);
         let compile = |facts: &LaunchFacts| Ok(program.compiled.compile_for_cpu(kernel.id(), facts, isa)?.load()?);
-        let variant = kernel.state().variants.get(LaunchFacts::of(range, &bound.arguments), compile)?;
+        let facts = LaunchFacts::of(range, &bound.arguments);
+        let facts = facts.specializing(kernel.params(), |index| Some(bound.arguments[index]));
+        let variant = kernel.state().variants.get(facts, compile)?;
         let (executable, threads) = (variant.executable.clone(), program.device.threads());
         let launch = Launch::new(executable, range, &bound.arguments, &program.variable_addresses, threads)?;
         Ok(NativeLaunch { launch, variant, _memory: bound })

@@ -25,7 +25,7 @@ pub use buffer::Buffer;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::Kernel;
-pub use lanewright_compiler::{Isa, Options};
+pub use lanewright_compiler::{Isa, Options, Tuning, add_text_pass};
 pub use program::Program;
 pub use queue::{Order, Queue};
 pub use schedule::{Command, Event, Status, Times};

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use lanewright_compiler::{Options, Usage};
+use lanewright_compiler::{Options, Tuning, Usage};
 use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module};
 
 use crate::variants::Variants;
@@ -31,7 +31,18 @@ pub(crate) struct KernelState {
 impl Program {
     /// Runs the front end and the common stage. `file_name` appears in messages, and picks the language.
     pub fn build(device: &Device, file_name: &str, source: &str, options: &Options) -> Result<Program> {
-        let compiled = lanewright_compiler::Program::build(file_name, source, options, device.tuning())?;
+        Program::build_tuned(device, device.tuning(), file_name, source, options)
+    }
+
+    /// Like [`Self::build`], with other choices than the device's.
+    pub fn build_tuned(
+        device: &Device,
+        tuning: &Tuning,
+        file_name: &str,
+        source: &str,
+        options: &Options,
+    ) -> Result<Program> {
+        let compiled = lanewright_compiler::Program::build(file_name, source, options, tuning)?;
         let module = &compiled.module;
         let variables: Vec<Buffer> = module.globals.values().map(allocate).collect::<Result<_>>()?;
         let variable_addresses: Vec<u64> = variables.iter().map(Buffer::address).collect();
@@ -45,7 +56,21 @@ impl Program {
 
     /// Reads an OpenCL build-options string.
     pub fn parse_options(text: &str) -> Result<Options> {
-        Options::parse(text).map_err(|error| ErrorKind::BuildOptions.because(error.to_string()))
+        Program::check_options(
+            Options::parse(text).map_err(|error| ErrorKind::BuildOptions.because(error.to_string()))?,
+        )
+    }
+
+    /// Refuses options that name a pass or a mode that the optimizer does not have.
+    pub fn check_options(options: Options) -> Result<Options> {
+        match lanewright_compiler::tune(&Tuning::default(), &options) {
+            Ok(_) => Ok(options),
+            Err(error) => Err(ErrorKind::BuildOptions.because(error.to_string().trim_start_matches("error: "))),
+        }
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.0.device
     }
 
     pub fn compiled(&self) -> &lanewright_compiler::Program {

@@ -11,6 +11,8 @@ use crate::{Result, lock};
 
 /// How many variants are specialized on all of a launch's facts, and how many more on its group size alone.
 const CAPACITY: usize = 16;
+/// How many are kept of a kernel that has specialized arguments. Each is for its own facts, and the oldest makes room.
+const CAPACITY_BY_VALUE: usize = 256;
 
 pub(crate) struct Variant {
     pub executable: Arc<Executable>,
@@ -43,13 +45,15 @@ impl<T> Default for Cache<T> {
 
 impl<T: Clone> Cache<T> {
     fn get(&mut self, exact: LaunchFacts, make: impl FnOnce(&LaunchFacts) -> Result<T>) -> Result<T> {
-        let facts = if self.0.len() < CAPACITY { exact } else { LaunchFacts::general(exact.local) };
+        let is_by_value = exact.specialized[0].is_some();
+        let facts = if is_by_value || self.0.len() < CAPACITY { exact } else { LaunchFacts::general(exact.local) };
         if let Some((_, found)) = self.0.iter().find(|(known, _)| *known == exact || *known == facts) {
             return Ok(found.clone());
         }
         let made = make(&facts)?;
-        if self.0.len() == 2 * CAPACITY {
-            self.0.remove(CAPACITY);
+        let (permanent, most) = if is_by_value { (0, CAPACITY_BY_VALUE) } else { (CAPACITY, 2 * CAPACITY) };
+        if self.0.len() == most {
+            self.0.remove(permanent);
         }
         self.0.push_back((facts, made.clone()));
         Ok(made)
@@ -76,6 +80,21 @@ mod tests {
             assert_eq!(found, Ok(expected));
         }
         assert_eq!(compilations, CAPACITY + 1);
+    }
+
+    #[test]
+    fn each_specialized_value_is_compiled_once_until_it_is_the_oldest_of_too_many() {
+        let (mut cache, mut compiled) = (Cache::default(), Vec::new());
+        for value in (0..40).chain(0..300).chain([299, 0]) {
+            let mut exact = facts(8, 1);
+            exact.specialized[0] = Some(value);
+            let found = cache.get(exact, |facts| {
+                compiled.push(value);
+                Ok(*facts)
+            });
+            assert_eq!(found, Ok(exact));
+        }
+        assert_eq!(compiled, Vec::from_iter((0..300).chain([0])));
     }
 
     #[test]

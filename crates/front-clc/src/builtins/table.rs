@@ -30,6 +30,7 @@ pub static TABLE: &[Builtin] = &[
     row("get_work_dim", WORDS, UINT, &[], Whole(work_item::dimensions)),
     row("get_global_linear_id", WORDS, SIZE, &[], Whole(work_item::global_linear_id)),
     row("get_local_linear_id", WORDS, SIZE, &[], Whole(work_item::local_linear_id)),
+    row("assume_uniform", ALL, Same, &[Same], Expansion::Op(Op::AssumeUniform)),
     // Synchronization
     row("barrier", WORDS, Void, &[UINT], Effect(memory::barrier)),
     row("work_group_barrier", WORDS, Void, &[UINT], Effect(memory::barrier)),

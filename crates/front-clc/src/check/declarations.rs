@@ -25,6 +25,7 @@ pub struct Attributes {
     pub is_inline: bool,
     pub is_packed: bool,
     pub is_overloadable: bool,
+    pub is_specialized: bool,
     pub align: Option<u16>,
     pub inlining: Option<Inlining>,
     pub required_group_size: Option<[u32; 3]>,

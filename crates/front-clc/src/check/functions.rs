@@ -53,7 +53,8 @@ impl Checker<'_, '_> {
         let function = &mut self.program.functions[id];
         function.is_static |= declaration.storage == Storage::Static || attributes.is_inline;
         function.is_kernel |= attributes.is_kernel;
-        function.inlining = attributes.inlining.unwrap_or(function.inlining);
+        let is_marked = attributes.is_inline && function.inlining == Inlining::Unspecified;
+        function.inlining = attributes.inlining.unwrap_or(if is_marked { Inlining::Always } else { function.inlining });
         function.required_group_size = attributes.required_group_size.or(function.required_group_size);
         Ok(id)
     }
@@ -141,6 +142,9 @@ impl Checker<'_, '_> {
             }
             _ => ParamKind::Bytes(self.layout(ty, position)?),
         };
+        if parameter.attributes.is_specialized && kind != ParamKind::Scalar {
+            return fail(position, "only a scalar parameter can be specialized", "remove the attribute");
+        }
         let type_name = match parameter.base {
             (base, Some(alias)) if base == ty => self.context.name(alias).to_owned(),
             (base, Some(alias)) if base == data.ty => format!("{}*", self.context.name(alias)),
@@ -154,7 +158,7 @@ impl Checker<'_, '_> {
             is_const: data.qualifiers.is_read_only(),
             is_volatile: data.qualifiers.is_volatile,
             is_restrict: pointee.is_some() && parameter.ty.qualifiers.is_restrict,
-            is_specialized: false,
+            is_specialized: parameter.attributes.is_specialized,
         })
     }
 

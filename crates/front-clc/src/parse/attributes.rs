@@ -36,6 +36,7 @@ impl Parser<'_, '_> {
         match self.checker.context.name(name).trim_matches('_') {
             "packed" => attributes.is_packed = true,
             "overloadable" => attributes.is_overloadable = true,
+            "specialized" => attributes.is_specialized = true,
             "always_inline" => attributes.inlining = Some(Inlining::Always),
             "noinline" => attributes.inlining = Some(Inlining::Never),
             "aligned" => {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use lanewright_ir::{
-    AddressSpace, AtomicKind, FunctionId, Global, Op, SubGroupQuery, TargetKind, Type, TypeRule, Value, ValueData,
+    AddressSpace, FunctionId, Global, Op, SubGroupQuery, TargetKind, Type, TypeRule, Value, ValueData,
 };
 
 use super::{Body, Result, Translator};
@@ -42,7 +42,7 @@ impl<'a> Translator<'a> {
             Op::Copy(_, length) => self.access(Access::Copy { to: a, from: b, length: length.into() }),
             Op::Zero(_, length) => self.access(Access::Zero { pointer: a, length: length.into() }),
             Op::Atomic(kind, _) => {
-                self.access(Access::Atomic { combine: combiner(kind), ty, to, pointer: a, operand: b })
+                self.access(Access::Atomic { combine: kind.operation(), ty, to, pointer: a, operand: b })
             }
             Op::CompareExchange(_) => {
                 self.access(Access::CompareExchange { ty, to, pointer: a, expected: b, replacement: c })
@@ -143,19 +143,4 @@ impl<'a> Translator<'a> {
         self.copy(to, frame.result, callee.result);
         Ok(())
     }
-}
-
-fn combiner(kind: AtomicKind) -> Option<Op> {
-    Some(match kind {
-        AtomicKind::Add => Op::Add,
-        AtomicKind::Sub => Op::Sub,
-        AtomicKind::And => Op::And,
-        AtomicKind::Or => Op::Or,
-        AtomicKind::Xor => Op::Xor,
-        AtomicKind::SignedMin => Op::SMin,
-        AtomicKind::SignedMax => Op::SMax,
-        AtomicKind::UnsignedMin => Op::UMin,
-        AtomicKind::UnsignedMax => Op::UMax,
-        AtomicKind::Exchange => return None,
-    })
 }

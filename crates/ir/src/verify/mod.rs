@@ -81,6 +81,7 @@ fn check_data(module: &Module) -> Check {
 }
 
 pub(crate) fn check_composite(types: &TypeTable, composite: &Composite) -> Check {
+    require!(!matches!(composite, Composite::NdArray { rank: 0, .. }), "an array has at least one dimension");
     let Composite::Struct { fields, layout } = composite else { return Ok(()) };
     let mut end = 0;
     for field in fields {

@@ -4,3 +4,4 @@
 
 mod errors;
 mod kernels;
+mod optimizer;

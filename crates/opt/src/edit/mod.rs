@@ -5,6 +5,7 @@ mod functions;
 mod induction;
 mod respace;
 mod substitution;
+mod types;
 mod variables;
 
 pub use cloner::{Cloner, compact};
@@ -14,6 +15,7 @@ use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands,
 pub use respace::{address_count, coerce, respace};
 use smallvec::SmallVec;
 pub use substitution::Substitution;
+pub use types::make_structures;
 pub use variables::{Variable, Variables, repair_ssa};
 
 use crate::analysis::Analyses;
@@ -114,10 +116,13 @@ fn gather_edges(function: &mut Function, sources: &[Block], target: Block) {
     let args: Operands = params.iter().map(|&param| function.add_param(middle, function[param].ty)).collect();
     function[middle].terminator = Terminator::Jump(Edge { target, args });
     function[middle].location = function[target].location;
-    for &source in sources {
-        let edges = function[source].terminator.edges_mut().iter_mut();
-        edges.filter(|edge| edge.target == target).for_each(|edge| edge.target = middle);
-    }
+    sources.iter().for_each(|&source| redirect(function, source, target, middle));
+}
+
+/// Leads a block's edges to `old` to `new`, which takes the same parameters.
+pub fn redirect(function: &mut Function, block: Block, old: Block, new: Block) {
+    let edges = function[block].terminator.edges_mut().iter_mut();
+    edges.filter(|edge| edge.target == old).for_each(|edge| edge.target = new);
 }
 
 /// Moves a block to the end of the only one that leads to it, which jumps there. The caller applies `substitution`.

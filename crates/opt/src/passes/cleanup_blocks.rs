@@ -39,7 +39,10 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             uses.get_or_insert_with(|| use_counts(function, cfg))[param] as usize == passed
         };
         if data.params.len() <= MAX_PARAMS && data.params.iter().all(is_passed_on_only) {
+            context.remarks.did(data.location, "bypassed an empty block");
             shortcuts[block] = Some(edge.clone());
+        } else {
+            context.remarks.declined(data.location, "later code uses the parameters of this empty block");
         }
     }
     if shortcuts.is_empty() {

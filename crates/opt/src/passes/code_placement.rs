@@ -67,7 +67,10 @@ fn place(function: &mut Function, context: &Context, strategy: Strategy, aggress
     };
     for &block in cfg.order() {
         let order = scheduler.order(function, block);
-        changed |= order != function[block].instructions;
+        if let Some((_, &moved)) = order.iter().zip(&function[block].instructions).find(|(new, old)| new != old) {
+            context.remarks.did(function[moved].location, "moved values closer to their uses in the block");
+            changed = true;
+        }
         function[block].instructions = order;
     }
     Ok(Change::Values.when(changed))

@@ -32,8 +32,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let mut changed = false;
     for &block in cfg.order() {
         rewrite_block(function, block, |builder, value| {
-            changed |=
-                contraction.fuse(builder, value).or_else(|| contraction.use_reciprocal(builder, value)).is_some();
+            let fused = contraction.fuse(builder, value).map(|()| "fused a multiplication with an addition");
+            let divided = || contraction.use_reciprocal(builder, value).map(|()| "multiplies by a shared reciprocal");
+            if let Some(message) = fused.or_else(divided) {
+                context.remarks.did(builder.location, message);
+                changed = true;
+            }
             true
         });
     }

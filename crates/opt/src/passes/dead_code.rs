@@ -43,6 +43,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     }
     let mut changed = false;
     for &block in cfg.order() {
+        if context.remarks.is_on() {
+            let listed = function[block].params.iter().chain(&function[block].instructions);
+            for data in listed.filter(|&&value| !is_needed[value]).map(|&value| &function[value]) {
+                context.remarks.did(data.location, "removed an unused value");
+            }
+        }
         let data = &mut function[block];
         for list in [&mut data.params, &mut data.instructions] {
             let length = list.len();

@@ -13,10 +13,10 @@
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Block, Builder, Cfg, Function, Groups, Op, Value};
 
-use crate::Error;
 use crate::analysis::{Alias, Place, Reach, instructions};
 use crate::edit::{Substitution, reinterpret, rewrite_block};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// How many places are remembered at once.
 const MAX_PLACES: usize = 48;
@@ -28,7 +28,7 @@ type Places = Vec<(Place, Value)>;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     let (cfg, dominators) = (context.analyses.cfg(function), context.analyses.dominators(function));
-    let alias = Alias::new(context.module, function, cfg, context.launch.is_some());
+    let (alias, remarks) = (context.alias(function), context.remarks);
     let mut writes = Vec::new();
     for block in cfg.order() {
         let reaches = instructions(function, std::slice::from_ref(block)).map(|value| alias.writes(function, value));
@@ -37,7 +37,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let writes = Groups::new(function.blocks.len(), || writes.iter().copied());
 
     let (contents, unread, overwritten, substitution) = Default::default();
-    let mut forwarder = Forwarder { alias, contents, unread, overwritten, substitution, changed: false };
+    let mut forwarder = Forwarder { alias, remarks, contents, unread, overwritten, substitution, changed: false };
     let mut at_end = SecondaryMap::<Block, Places>::with_capacity(function.blocks.len());
     for &block in cfg.order() {
         if let Some(parent) = dominators.parent(block) {
@@ -75,8 +75,9 @@ fn forget_between(contents: &mut Places, cfg: &Cfg, writes: &Groups<Block, Reach
     }
 }
 
-struct Forwarder {
-    alias: Alias,
+struct Forwarder<'a> {
+    alias: &'a Alias,
+    remarks: Remarker<'a>,
     contents: Places,
     /// This block's stores that nothing may have read yet.
     unread: Places,
@@ -85,7 +86,7 @@ struct Forwarder {
     changed: bool,
 }
 
-impl Forwarder {
+impl Forwarder<'_> {
     fn block(&mut self, function: &mut Function, block: Block) {
         self.unread.clear();
         rewrite_block(function, block, |builder, value| {
@@ -106,11 +107,15 @@ impl Forwarder {
             self.contents.iter().rfind(|(other, _)| other.size == place.size && other.covers(&place))
         });
         match (known.map(|&(_, known)| known), stored) {
-            (Some(known), Some(stored)) if known == stored => return false,
+            (Some(known), Some(stored)) if known == stored => {
+                self.remarks.did(data.location, "dropped a store of the value that is there already");
+                return false;
+            }
             (Some(known), None)
                 if builder.ty(known) == data.ty
                     || (builder.ty(known).number().is_some() && data.ty.number().is_some()) =>
             {
+                self.remarks.did(data.location, "reused a value in place of a load");
                 self.substitution.replace(value, reinterpret(builder, known, data.ty));
                 return false;
             }
@@ -126,6 +131,7 @@ impl Forwarder {
         remember(&mut self.contents, place, stored.unwrap_or(value));
         if stored.is_some() {
             for (_, store) in self.unread.extract_if(.., |(earlier, _)| place.covers(earlier)) {
+                self.remarks.did(builder.function[store].location, "dropped a store that is overwritten unread");
                 self.overwritten[store] = true;
                 self.changed = true;
             }

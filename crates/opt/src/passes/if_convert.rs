@@ -32,8 +32,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let mut changed = false;
     // Inner constructs come first, so that what they leave can be an arm of the next.
     for &block in cfg.order().iter().rev() {
-        while converter.convert_arms(function, block).or_else(|| converter.join_tests(function, block)).is_some() {
+        while let Some(message) = converter.convert(function, block) {
+            context.remarks.did(function[block].location, message);
             changed = true;
+        }
+        if let Terminator::Branch(..) = function[block].terminator {
+            let reason = "its arms are long, cold or have effects, or only one of its tests is uniform";
+            context.remarks.declined(function[block].location, format_args!("kept a branch: {reason}"));
         }
     }
     converter.substitution.apply(function);
@@ -67,6 +72,12 @@ impl Converter {
                 function[block].terminator.operand().is_some_and(|test| varying.includes(test));
         }
         converter
+    }
+
+    /// Says what it did.
+    fn convert(&mut self, function: &mut Function, block: Block) -> Option<&'static str> {
+        let converted = self.convert_arms(function, block).map(|()| "turned a branch into selects");
+        converted.or_else(|| self.join_tests(function, block).map(|()| "joined two tests into one"))
     }
 
     /// What it costs to run a block early, if it is short, safe and has only one way in.

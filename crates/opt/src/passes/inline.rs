@@ -30,12 +30,15 @@ const LIMIT: usize = 2_000_000;
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     let mode = context.inlining;
     inline_calls(function, context, |caller, callee| {
-        let is_wanted = match (mode, callee.inlining) {
-            (InlineMode::Disabled, _) | (_, Inlining::Never) => false,
-            (InlineMode::Aggressive, _) | (_, Inlining::Always) => true,
-            (InlineMode::Conservative, Inlining::Unspecified) => size(callee) <= SMALL_CALLEE,
-        };
-        Ok(is_wanted && callee.is_defined() && size(caller) + size(callee) <= BUDGET)
+        Ok(match (mode, callee.inlining) {
+            (InlineMode::Disabled, _) => Some("inlining is disabled"),
+            (_, Inlining::Never) => Some("it is marked `noinline`"),
+            _ if !callee.is_defined() => Some("it is not defined here"),
+            (InlineMode::Conservative, Inlining::Unspecified) if size(callee) > SMALL_CALLEE => {
+                Some("it is neither small nor marked inline")
+            }
+            _ => (size(caller) + size(callee) > BUDGET).then_some("the caller would pass its size budget"),
+        })
     })
 }
 
@@ -53,25 +56,29 @@ pub fn run_all(module: &mut Module, context: &ModuleContext) -> Result<Change, E
     Ok(change)
 }
 
-fn must_inline(caller: &Function, callee: &Function) -> Result<bool, Error> {
+fn must_inline(caller: &Function, callee: &Function) -> Result<Option<&'static str>, Error> {
     let name = &caller.name;
+    if callee.linkage == Linkage::Builtin {
+        return Ok(Some("the built-in functions are not linked yet"));
+    }
     if !callee.is_defined() {
         return Err(Error::Input(format!("`{name}` calls `{}`, which is not defined", callee.name)));
     }
     if size(caller) + size(callee) > LIMIT {
         return Err(Error::Limit(format!("`{name}` has more than {LIMIT} operations once its calls are inlined")));
     }
-    Ok(true)
+    Ok(None)
 }
 
 fn size(function: &Function) -> usize {
     function.values.len() + function.blocks.len()
 }
 
+/// `objection` gives the reason, if there is one, for a caller to keep its call of a callee.
 fn inline_calls(
     function: &mut Function,
     context: &Context,
-    should_inline: impl Fn(&Function, &Function) -> Result<bool, Error>,
+    objection: impl Fn(&Function, &Function) -> Result<Option<&'static str>, Error>,
 ) -> Result<Change, Error> {
     let cfg = context.analyses.cfg(function);
     if !instructions(function, cfg.order()).any(|value| matches!(function[value].op, Op::Call(_))) {
@@ -82,13 +89,17 @@ fn inline_calls(
     let mut changed = false;
     while let Some(mut block) = inliner.pending.pop() {
         for value in mem::take(&mut function[block].instructions) {
-            match function[value].op {
-                Op::Call(callee) if should_inline(function, &context.module.functions[callee])? => {
-                    block = inliner.expand(function, block, value, callee);
+            if let Op::Call(id) = function[value].op {
+                let (callee, location) = (&context.module.functions[id], function[value].location);
+                let Some(reason) = objection(function, callee)? else {
+                    context.remarks.did(location, format_args!("inlined `{}`", callee.name));
+                    block = inliner.expand(function, block, value, id);
                     changed = true;
-                }
-                _ => function[block].instructions.push(value),
+                    continue;
+                };
+                context.remarks.declined(location, format_args!("kept the call of `{}`: {reason}", callee.name));
             }
+            function[block].instructions.push(value);
         }
     }
     Ok(Change::ControlFlow.when(changed))

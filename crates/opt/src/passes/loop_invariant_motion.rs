@@ -17,11 +17,12 @@
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Block, Builder, Cfg, Dominators, Function, Module, Op, Value};
+use rustc_hash::FxHashSet;
 
-use crate::Error;
 use crate::analysis::{Alias, Loop, Loops, Reach, cold_blocks, defining_blocks, instructions};
 use crate::edit::{Substitution, Variables, drop_no_wrap, normalize_loops, split_edge};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// In a loop with more writes, only read-only memory counts as unchanged.
 const MAX_WRITES: usize = 128;
@@ -39,7 +40,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
         cfg,
         dominators,
         loops,
-        alias: Alias::new(context.module, function, cfg, context.launch.is_some()),
+        alias: context.alias(function),
+        remarks: context.remarks,
         homes: defining_blocks(function, cfg),
         cold: cold_blocks(function, cfg, dominators),
     };
@@ -77,7 +79,8 @@ struct Mover<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     loops: &'a Loops,
-    alias: Alias,
+    alias: &'a Alias,
+    remarks: Remarker<'a>,
     homes: SecondaryMap<Value, Option<Block>>,
     cold: SecondaryMap<Block, bool>,
 }
@@ -106,17 +109,21 @@ impl Mover<'_> {
         if writes.len() > MAX_WRITES {
             writes = vec![Reach::Everything];
         }
+        // An assertion, or a call that holds one, is a way out too.
+        let may_fail =
+            instructions(function, blocks).any(|value| matches!(function[value].op, Op::Assert(_) | Op::Call(_)));
         let before = function[nest.preheader].instructions.len();
         for &block in blocks {
             if self.loops.innermost(block) != Some(nest.id) || self.cold[block] != self.cold[blocks[0]] {
                 continue;
             }
-            let is_certain = self.dominators.dominates(block, nest.last_certain);
+            let is_certain = !may_fail && self.dominators.dominates(block, nest.last_certain);
             let mut list = std::mem::take(&mut function[block].instructions);
             list.retain(|&value| {
                 let moves = function[value].operands.iter().all(|&operand| self.is_invariant(nest, operand))
                     && self.may_run_early(function, value, is_certain, &writes);
                 if moves {
+                    self.remarks.did(function[value].location, "moved a value out of a loop");
                     function[nest.preheader].instructions.push(value);
                     self.homes[value] = Some(nest.preheader);
                 }
@@ -134,8 +141,13 @@ impl Mover<'_> {
         match function[value].op {
             Op::Load(access) if !access.volatile => {
                 let place = self.alias.place(value);
-                (is_certain || place.is_in_bounds(self.module, function))
-                    && !writes.iter().any(|write| write.may_change(place))
+                let objection = if writes.iter().any(|write| write.may_change(place)) {
+                    Some("the loop may write what this load reads")
+                } else {
+                    (!is_certain && !place.is_in_bounds(self.module, function))
+                        .then_some("the loop may never run this load")
+                };
+                objection.inspect(|reason| self.remarks.declined(function[value].location, reason)).is_none()
             }
             op => op.is_pure(),
         }
@@ -147,10 +159,11 @@ impl Mover<'_> {
             return false;
         }
         let exits: Vec<Block> = nest.exits.iter().map(|&(block, edge)| split_edge(function, block, edge)).collect();
-        let mut is_gone = SecondaryMap::<Value, bool>::new();
+        let mut gone = FxHashSet::default();
         for (store, accesses) in accumulators {
             let data = function[store].clone();
             let (Op::Store(access), &[pointer, stored]) = (data.op, &data.operands[..]) else { continue };
+            self.remarks.did(data.location, "keeps an accumulator in a value during a loop");
             let ty = function[stored].ty;
             let variable = variables.declare(ty);
             let first = Builder { function, block: nest.preheader, location: data.location }.load(ty, pointer, access);
@@ -160,7 +173,7 @@ impl Mover<'_> {
                     Some(&stored) => variables.write(block, variable, stored),
                     None => variables.read(block, variable, value),
                 }
-                is_gone[value] = true;
+                gone.insert(value);
             }
             for &block in &exits {
                 let last = variables.read_new(function, block, variable);
@@ -170,7 +183,7 @@ impl Mover<'_> {
         self.loops
             .blocks(nest.id)
             .iter()
-            .for_each(|&block| function[block].instructions.retain(|&value| !is_gone[value]));
+            .for_each(|&block| function[block].instructions.retain(|value| !gone.contains(value)));
         true
     }
 

@@ -31,6 +31,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             changed = true;
             rewrite_block(function, block, |builder, value| {
                 let Some((access, size)) = small(builder.function[value].op) else { return true };
+                context.remarks.did(builder.location, format_args!("moves {size} bytes as scalars"));
                 expand(builder, value, access, &words(0, size.into(), access).collect::<Vec<_>>());
                 false
             });

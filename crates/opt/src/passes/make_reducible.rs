@@ -31,9 +31,11 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     while let Some(region) = regions.pop() {
         for cycle in cycles(function, &predecessors, &region) {
             let members: FxHashSet<Block> = cycle.iter().copied().collect();
-            let (entries, rest): (Vec<_>, Vec<_>) =
+            let (entries, rest): (Vec<Block>, Vec<Block>) =
                 cycle.iter().partition(|&&block| predecessors[block].iter().any(|from| !members.contains(from)));
             if entries.len() > 1 {
+                let (location, count) = (function[entries[0]].location, entries.len());
+                context.remarks.did(location, format_args!("gave one header to a loop with {count} entries"));
                 add_header(function, &mut predecessors, &entries);
             }
             regions.push(rest);

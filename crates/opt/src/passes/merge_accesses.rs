@@ -14,10 +14,10 @@ use cranelift_entity::SecondaryMap;
 use lanewright_ir::{AddressSpace, Builder, Function, Op, Operands, Type, Value};
 use smallvec::SmallVec;
 
-use crate::Error;
 use crate::analysis::{Alias, Reach, instructions};
 use crate::edit::{Substitution, reinterpret, rewrite_block};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// How many accesses are searched for the neighbours of one.
 const WINDOW: usize = 64;
@@ -25,7 +25,9 @@ const WINDOW: usize = 64;
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     // One kind moves at a time. Together, a load and a store could each stay on the right side of where the other was,
     // and still change places.
-    Ok(merge(function, context, Kind::Load).max(merge(function, context, Kind::Store)))
+    let loads = merge(function, context, Kind::Load);
+    context.analyses.invalidate(loads);
+    Ok(loads.max(merge(function, context, Kind::Store)))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,8 +53,14 @@ fn merge(function: &mut Function, context: &Context, kind: Kind) -> Change {
     if instructions(function, cfg.order()).filter(|&value| element(function, value, kind).is_some()).nth(1).is_none() {
         return Change::Nothing;
     }
-    let alias = Alias::new(context.module, function, cfg, false);
-    let mut merger = Merger { alias, kind, fates: SecondaryMap::new(), substitution: Substitution::default() };
+    let alias = context.alias(function);
+    let mut merger = Merger {
+        alias,
+        remarks: context.remarks,
+        kind,
+        fates: SecondaryMap::new(),
+        substitution: Substitution::default(),
+    };
     let mut accesses = Vec::new();
     for &block in cfg.order() {
         accesses.clear();
@@ -94,14 +102,15 @@ fn lengths(bytes: u32) -> &'static [usize] {
     }
 }
 
-struct Merger {
-    alias: Alias,
+struct Merger<'a> {
+    alias: &'a Alias,
+    remarks: Remarker<'a>,
     kind: Kind,
     fates: SecondaryMap<Value, Fate>,
     substitution: Substitution,
 }
 
-impl Merger {
+impl Merger<'_> {
     /// Makes runs of the first access and its neighbours. Each access in `window` would move toward the first.
     fn plan(&mut self, function: &Function, window: &[Value]) {
         let is_free =
@@ -118,7 +127,10 @@ impl Merger {
                 reads.may_touch(place) || self.alias.writes(function, other).may_change(place)
             };
             let is_neighbour = (place.base, place.space, place.size) == (first.base, first.space, first.size);
-            if is_neighbour && !window[..index].iter().any(is_in_the_way) {
+            if is_neighbour && window[..index].iter().any(is_in_the_way) {
+                self.remarks
+                    .declined(function[value].location, "an access between this and its neighbour may overlap it");
+            } else if is_neighbour {
                 members.push((place.offset, index));
             }
         }
@@ -141,6 +153,7 @@ impl Merger {
         let Fate::Leads(run) = &self.fates[leader] else { return matches!(self.fates[leader], Fate::Stays) };
         let Some(number) = element(builder.function, run[0], self.kind).and_then(Type::number) else { return true };
         let (op, vector) = (builder.function[run[0]].op, Type::Vector(number, run.len() as u8));
+        self.remarks.did(builder.location, format_args!("joined {} accesses into one of `{vector}`", run.len()));
         // Only the leader's own address is sure to be computed by now.
         let distance = self.alias.place(run[0]).offset.wrapping_sub(self.alias.place(leader).offset);
         let pointer = builder.offset_by(builder.function[leader].operands[0], distance as u64);

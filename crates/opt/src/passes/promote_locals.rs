@@ -15,18 +15,20 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Builder, Cfg, Field, Function, Groups, Op, Slot, Type, Value};
+use lanewright_ir::{Block, Builder, Cfg, Field, Function, Groups, Location, Op, Slot, Type, Value};
 
 use super::{lower_copies, lower_structures};
-use crate::Error;
 use crate::analysis::{instructions, table};
 use crate::edit::{Substitution, Variable, Variables, reinterpret, rewrite_block};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// A larger copy or clearing keeps its variable in memory.
 const MAX_COPY: u32 = 1024;
 /// How many times the types of fields are passed along copies, forward and back.
 const TYPE_ROUNDS: usize = 2;
+
+const ESCAPES: &str = "its address escapes, or an access is volatile, atomic or a large copy";
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     if function.slots.is_empty() {
@@ -34,6 +36,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     }
     let cfg = context.analyses.cfg(function);
     let mut survey = Survey::new(function, cfg);
+    if context.remarks.is_on() {
+        survey.explain(function, cfg, context.remarks);
+    }
     if !survey.is_promotable.values().any(|&state| state == Some(true)) {
         return Ok(Change::Nothing);
     }
@@ -51,7 +56,18 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
 }
 
 pub fn run_with_aggregates(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    Ok(lower_structures::run(function, context)?.max(run(function, context)?))
+    if function.slots.is_empty() {
+        return Ok(Change::Nothing);
+    }
+    // Splitting helps only a variable that is read or written whole.
+    let moves_aggregate = |value: Value| match (function[value].op, &function[value].operands[..]) {
+        (Op::Load(_), _) => function[value].ty.is_aggregate(),
+        (Op::Store(_), &[_, stored]) => function[stored].ty.is_aggregate(),
+        _ => false,
+    };
+    let must_split = instructions(function, context.analyses.cfg(function).order()).any(moves_aggregate);
+    let split = if must_split { lower_structures::run_within(function, context)? } else { Change::Nothing };
+    Ok(split.max(run(function, context)?))
 }
 
 /// How a function uses its variables.
@@ -62,21 +78,33 @@ struct Survey {
     /// The scalar loads and stores.
     accesses: Vec<(Slot, Field)>,
     copies: Vec<(Block, Value, u32)>,
+    /// Where the survey is.
+    location: Location,
+    obstacles: Vec<(Slot, Location, &'static str)>,
 }
 
 impl Survey {
     fn new(function: &Function, cfg: &Cfg) -> Survey {
         let is_promotable = SecondaryMap::with_capacity(function.slots.len());
-        let mut survey = Survey { addresses: table(function), is_promotable, accesses: Vec::new(), copies: Vec::new() };
+        let mut survey = Survey {
+            addresses: table(function),
+            is_promotable,
+            accesses: Vec::new(),
+            copies: Vec::new(),
+            location: Location::UNKNOWN,
+            obstacles: Vec::new(),
+        };
         for &block in cfg.order() {
             instructions(function, &[block]).for_each(|value| survey.instruction(function, block, value));
-            function[block].terminator.uses().for_each(|value| survey.escape(value));
+            survey.location = function[block].location;
+            function[block].terminator.uses().for_each(|value| survey.pin(value, ESCAPES));
         }
         survey
     }
 
     fn instruction(&mut self, function: &Function, block: Block, value: Value) {
         let data = &function[value];
+        self.location = data.location;
         match (data.op, &data.operands[..]) {
             (Op::SlotAddress(slot), _) => {
                 self.addresses[value] = Some((slot, 0));
@@ -90,25 +118,42 @@ impl Survey {
                 };
                 self.addresses[value] = self.addresses[pointer].and_then(moved);
                 if self.addresses[value].is_none() {
-                    self.escape(pointer);
+                    self.pin(pointer, "an index is not a constant within it");
                 }
             }
             (Op::Load(access), &[pointer]) if !access.volatile => self.access(function, pointer, data.ty),
             (Op::Store(access), &[pointer, stored]) if !access.volatile => {
                 self.access(function, pointer, function[stored].ty);
-                self.escape(stored);
+                self.pin(stored, "its address is stored as data");
             }
             (Op::Copy(access, size) | Op::Zero(access, size), pointers) if !access.volatile && size <= MAX_COPY => {
                 pointers.iter().for_each(|&pointer| self.check_bounds(function, pointer, size));
                 self.copies.push((block, value, size));
             }
-            (_, operands) => operands.iter().for_each(|&operand| self.escape(operand)),
+            (_, operands) => operands.iter().for_each(|&operand| self.pin(operand, ESCAPES)),
         }
     }
 
-    fn escape(&mut self, pointer: Value) {
-        if let Some((slot, _)) = self.addresses[pointer] {
-            self.is_promotable[slot] = Some(false);
+    /// Keeps the variable that this points into, if any, in memory.
+    fn pin(&mut self, pointer: Value, reason: &'static str) {
+        if let Some((slot, _)) = self.addresses[pointer]
+            && self.is_promotable[slot].replace(false) != Some(false)
+        {
+            self.obstacles.push((slot, self.location, reason));
+        }
+    }
+
+    fn explain(&self, function: &Function, cfg: &Cfg, remarks: Remarker) {
+        for &(slot, location, reason) in &self.obstacles {
+            remarks.declined(location, format_args!("`{}` stays in memory: {reason}", function.slots[slot].name));
+        }
+        let mut is_told = SecondaryMap::<Slot, bool>::new();
+        for data in instructions(function, cfg.order()).map(|value| &function[value]) {
+            if let Some((slot, _)) = data.operands.first().and_then(|&pointer| self.promoted(pointer))
+                && !std::mem::replace(&mut is_told[slot], true)
+            {
+                remarks.did(data.location, format_args!("`{}` lives in values", function.slots[slot].name));
+            }
         }
     }
 
@@ -116,7 +161,7 @@ impl Survey {
         if self.addresses[pointer]
             .is_some_and(|(slot, offset)| u64::from(offset) + u64::from(size) > function.slots[slot].layout.size)
         {
-            self.escape(pointer);
+            self.pin(pointer, "an access reaches past its end");
         }
     }
 
@@ -126,7 +171,7 @@ impl Survey {
                 self.check_bounds(function, pointer, ty.bytes());
                 self.accesses.push((slot, Field { offset: offset.into(), ty }));
             }
-            _ => self.escape(pointer),
+            _ => self.pin(pointer, "it is accessed as an aggregate"),
         }
     }
 

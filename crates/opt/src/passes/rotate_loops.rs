@@ -12,10 +12,10 @@
 
 use lanewright_ir::{Block, Cfg, Effects, Function};
 
-use crate::Error;
 use crate::analysis::{Loop, Loops};
 use crate::edit::{Cloner, normalize_loops, repair_ssa, split_edge};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// The most instructions in a header that is copied.
 const MAX_HEADER: usize = 32;
@@ -23,7 +23,8 @@ const MAX_HEADER: usize = 32;
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     let normalized = normalize_loops(function, &mut context.analyses);
     let (cfg, _, loops) = context.analyses.all(function);
-    let rotations: Vec<Rotation> = loops.iter().filter_map(|current| plan(function, cfg, loops, current)).collect();
+    let rotations: Vec<Rotation> =
+        loops.iter().filter_map(|current| plan(function, cfg, loops, current, context.remarks)).collect();
     if rotations.is_empty() {
         return Ok(normalized);
     }
@@ -51,19 +52,17 @@ struct Rotation {
     exit: usize,
 }
 
-fn plan(function: &Function, cfg: &Cfg, loops: &Loops, current: Loop) -> Option<Rotation> {
+fn plan(function: &Function, cfg: &Cfg, loops: &Loops, current: Loop, remarks: Remarker) -> Option<Rotation> {
     let header = loops.header(current);
     let tests_at_end = loops.latches(current, cfg).any(|latch| loops.exit_edge(current, function, latch).is_some());
-    let instructions = &function[header].instructions;
-    if tests_at_end
-        || instructions.len() > MAX_HEADER
-        || !instructions.iter().all(|&value| Effects::READS.contains(function[value].op.effects()))
-    {
+    let exit = loops.exit_edge(current, function, header).filter(|_| !tests_at_end)?;
+    let (instructions, location) = (&function[header].instructions, function[header].location);
+    let only_reads = |&value| Effects::READS.contains(function.values[value].op.effects());
+    if instructions.len() > MAX_HEADER || !instructions.iter().all(only_reads) {
+        remarks.declined(location, "this loop's test is long, or has an effect");
         return None;
     }
-    Some(Rotation {
-        preheader: loops.preheader(current, function, cfg)?,
-        header,
-        exit: loops.exit_edge(current, function, header)?,
-    })
+    let preheader = loops.preheader(current, function, cfg)?;
+    remarks.did(location, "moved a loop's test to its end");
+    Some(Rotation { preheader, header, exit })
 }

@@ -13,22 +13,22 @@
 use lanewright_ir::{Cfg, Function, Terminator};
 
 use super::cleanup_blocks::{MAX_PARAMS, follow};
-use crate::Error;
 use crate::analysis::{closes_cycle, use_counts};
 use crate::edit::{Substitution, absorb_successor};
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    let threaded = thread_jumps(function, context.analyses.cfg(function));
+    let threaded = thread_jumps(function, context.analyses.cfg(function), context.remarks);
     if threaded {
         context.analyses.clear();
     }
-    let merged = merge_chains(function, context.analyses.cfg(function));
+    let merged = merge_chains(function, context.analyses.cfg(function), context.remarks);
     Ok(Change::ControlFlow.when(threaded || merged))
 }
 
 /// Later blocks come first, so that an edge is threaded through a whole chain of tests in one step.
-fn thread_jumps(function: &mut Function, cfg: &Cfg) -> bool {
+fn thread_jumps(function: &mut Function, cfg: &Cfg, remarks: Remarker) -> bool {
     let mut uses = None;
     let mut changed = false;
     for &block in cfg.order().iter().rev() {
@@ -51,6 +51,7 @@ fn thread_jumps(function: &mut Function, cfg: &Cfg) -> bool {
                     let threaded = follow(function, edge, &onward[usize::from(holds == 0)]);
                     edge.args.iter().for_each(|&argument| uses[argument] -= 1);
                     threaded.args.iter().for_each(|&argument| uses[argument] += 1);
+                    remarks.did(function[block].location, "led an edge past a test that it decides");
                     *edge = threaded;
                     changed = true;
                 }
@@ -61,12 +62,13 @@ fn thread_jumps(function: &mut Function, cfg: &Cfg) -> bool {
     changed
 }
 
-fn merge_chains(function: &mut Function, cfg: &Cfg) -> bool {
+fn merge_chains(function: &mut Function, cfg: &Cfg, remarks: Remarker) -> bool {
     let mut substitution = Substitution::default();
     let mut changed = false;
     for &block in cfg.order() {
         while matches!(&function[block].terminator, Terminator::Jump(edge) if cfg.predecessors(edge.target).len() == 1)
         {
+            remarks.did(function[block].location, "merged a block with the next");
             absorb_successor(function, block, &mut substitution);
             changed = true;
         }

@@ -1,11 +1,12 @@
-//! `specialize-arguments`: makes the facts of a launch constants, and marks arguments that lie apart `restrict`.
+//! `specialize-arguments`: makes the facts of a launch and its specialized arguments constants, and marks arguments
+//! that lie apart `restrict`. The runtime keeps a variant of the kernel for each set of these that it has met.
 //!
 //! ```text
 //!     size = work_item local_size 0        half = lshr 64, 1
 //!     half = lshr size, 1        =>
 //! ```
 
-use lanewright_ir::{Function, Op, ParamKind, Type};
+use lanewright_ir::{Function, LaunchFacts, Op, ParamKind, Type};
 
 use crate::Error;
 use crate::analysis::Range;
@@ -21,17 +22,41 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             ParamKind::Local { .. } => true,
         };
     }
-    let mut substitution = Substitution::default();
+    let mut substitution = marked_arguments(function, context, launch);
     for &block in context.analyses.cfg(function).order() {
         rewrite_block(function, block, |builder, value| {
             let Op::WorkItem(query, dimension) = builder.function[value].op else { return true };
             let Some(bits) = Range::of_query(query, dimension, Some(launch)).as_constant(Type::I64) else {
                 return true;
             };
+            context.remarks.did(builder.location, format_args!("`{}` is {bits}", query.name()));
             substitution.replace(value, builder.constant(Type::I64, bits));
             false
         });
     }
     substitution.apply(function);
     Ok(Change::Values)
+}
+
+fn marked_arguments(function: &mut Function, context: &Context, launch: &LaunchFacts) -> Substitution {
+    let mut substitution = Substitution::default();
+    let records = function.kernel.iter().flat_map(|kernel| &kernel.params).zip(function.params());
+    let marked: Vec<_> = records
+        .filter(|(record, _)| record.is_specialized)
+        .map(|(record, &param)| (record.name.clone(), param))
+        .collect();
+    for (index, (name, param)) in marked.into_iter().enumerate() {
+        let (location, most) = (function[param].location, LaunchFacts::MAX_SPECIALIZED);
+        match launch.specialized.get(index) {
+            Some(&Some(bits)) => {
+                substitution.replace(param, function.constant(function[param].ty, bits));
+                context.remarks.did(location, format_args!("`{name}` has the bits {bits:#x}"));
+            }
+            Some(None) => context.remarks.declined(location, format_args!("the value of `{name}` is not known")),
+            None => {
+                context.remarks.declined(location, format_args!("{most} arguments before `{name}` are specialized"))
+            }
+        }
+    }
+    substitution
 }

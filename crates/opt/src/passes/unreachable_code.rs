@@ -16,6 +16,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
         if let Terminator::Branch(condition, [first, second]) = &function[block].terminator
             && let Some(holds) = function.as_constant(*condition).or((first == second).then_some(1))
         {
+            context.remarks.did(function[block].location, "this branch goes only one way");
             take_edge(function, block, usize::from(holds == 0));
             changed = true;
         }

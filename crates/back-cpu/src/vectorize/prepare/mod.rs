@@ -72,6 +72,9 @@ pub fn refuse_unsupported(module: &Module, function: &Function) -> Result<(), Er
             return Err(Error::Internal(format!("{}: `{}` reached the CPU back end", at(), data.op.info().name)));
         }
     }
+    if function.values.values().any(|data| data.ty.is_handle()) {
+        return Err(Error::Unsupported(format!("`{}`: the CPU back end has no images or samplers", function.name)));
+    }
     let private_bytes = function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.layout.size));
     if private_bytes > MAX_PRIVATE_BYTES {
         return Err(Error::Limit(format!(

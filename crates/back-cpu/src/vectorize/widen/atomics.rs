@@ -70,25 +70,9 @@ impl Widener<'_> {
     }
 }
 
-/// What the atomic does to the old value and its operand, unless it only replaces the one by the other.
-fn operation(kind: AtomicKind) -> Option<Op> {
-    Some(match kind {
-        AtomicKind::Add => Op::Add,
-        AtomicKind::Sub => Op::Sub,
-        AtomicKind::And => Op::And,
-        AtomicKind::Or => Op::Or,
-        AtomicKind::Xor => Op::Xor,
-        AtomicKind::SignedMin => Op::SMin,
-        AtomicKind::SignedMax => Op::SMax,
-        AtomicKind::UnsignedMin => Op::UMin,
-        AtomicKind::UnsignedMax => Op::UMax,
-        AtomicKind::Exchange => return None,
-    })
-}
-
 /// How two operands become one that has the effect of both.
 fn combining(kind: AtomicKind) -> Option<Op> {
-    operation(kind).map(|op| if op == Op::Sub { Op::Add } else { op })
+    kind.operation().map(|op| if op == Op::Sub { Op::Add } else { op })
 }
 
 fn identity(op: Op, bytes: u32) -> i64 {
@@ -107,7 +91,7 @@ impl Update {
         let operands: Nodes = operands.iter().map(|operand| operand.get(builder, lane)).collect();
         let (ty, operand) = (builder.ty(operands[0]), operands[0]);
         let updated = |builder: &mut Builder, old: Node| match self.kind {
-            Some(kind) => operation(kind).map_or(operand, |op| builder.compute(op, &[old, operand])),
+            Some(kind) => kind.operation().map_or(operand, |op| builder.compute(op, &[old, operand])),
             None => {
                 let expected = builder.compare(IntCondition::Eq, old, operand);
                 builder.select(expected, operands[1], old)
@@ -187,7 +171,7 @@ impl Update {
             smallvec![self.run(builder, address, &[LaneValues::Affine { base: total, stride: 0 }], lane)]
         };
         let old = builder.choose(any, false, update, |_| smallvec![nothing])[0];
-        let (Some(results), Some(op)) = (results, self.kind.and_then(operation)) else { return old };
+        let (Some(results), Some(op)) = (results, self.kind.and_then(AtomicKind::operation)) else { return old };
         let (old, before) = (builder.splat(old), results.vector(builder));
         builder.compute(op, &[old, before])
     }

@@ -161,6 +161,7 @@ impl Simplifier<'_> {
         }
         self.function[block].terminator = terminator;
         if let Some(index) = taken {
+            self.remarks.did(self.function[block].location, "this branch goes only one way");
             take_edge(self.function, block, index);
             self.change = Change::ControlFlow;
         }

@@ -11,8 +11,11 @@
 //! It is one walk down the dominator tree. Each instruction is made anew from operands that are simple already, and a
 //! rule makes its own instructions in the same way, so no second walk is needed. `dead-code` removes what is left over.
 //!
+//! Run by name, it also fuses multiplications with additions, and turns divisions by constants into multiplications.
+//! The pipelines do those apart, as `contract` and `expand-division`, since each has one right moment.
+//!
 //! `expand-division` is the same walk for code that a back end has lowered. It leaves addresses in the form that they
-//! have, and turns the remaining divisions by constants, which are by then as narrow as they get, into multiplications.
+//! have, and takes the remaining divisions by constants, which are by then as narrow as they get.
 
 mod addresses;
 mod casts;
@@ -30,16 +33,26 @@ use lanewright_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::analysis::{Range, table, use_counts};
 use crate::edit::Substitution;
 use crate::pass::{Change, Context};
+use crate::{Error, Remarker};
 
 /// How deep rules may call on further rules.
 const MAX_DEPTH: u32 = 12;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     Ok(Simplifier::new(function, context, false).run())
+}
+
+pub fn run_with_idioms(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    let mut change = Change::Nothing;
+    for part in [run, super::contract::run, run_expanding_division] {
+        let latest = part(function, context)?;
+        context.analyses.invalidate(latest);
+        change = change.max(latest);
+    }
+    Ok(change)
 }
 
 pub fn run_expanding_division(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
@@ -80,6 +93,7 @@ struct Simplifier<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     is_lowered: bool,
+    remarks: Remarker<'a>,
 
     block: Block,
     location: Location,
@@ -109,6 +123,7 @@ impl<'a> Simplifier<'a> {
             cfg,
             dominators: context.analyses.dominators(function),
             is_lowered,
+            remarks: context.remarks,
             block: Function::ENTRY,
             location: Location::UNKNOWN,
             depth: 0,
@@ -147,6 +162,10 @@ impl<'a> Simplifier<'a> {
         } else {
             self.load_from_table(node).unwrap_or_else(|| self.list(value))
         };
+        if result != value {
+            let verb = if self.constant(result).is_some() { "folded" } else { "simplified" };
+            self.remarks.did(self.location, format_args!("{verb} `{}`", node.op.info().name));
+        }
         self.replace(value, result);
     }
 

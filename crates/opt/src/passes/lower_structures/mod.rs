@@ -7,34 +7,33 @@
 //!                                          jump next(x, y)
 //! ```
 //!
-//! Signatures stay as they are, so an aggregate is put together for a call or a return, and taken apart after one.
+//! An internal function takes the scalars as its parameters; `signatures` does that first. For the signature of an
+//! exported one, and for an operation on whole vectors, an aggregate is put together just before and taken apart after.
+
+mod shape;
+mod signatures;
 
 use std::collections::hash_map::Entry;
-use std::ops::Range;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Builder, Field, Function, Op, Operands, Terminator, Type, TypeTable, Value};
+use lanewright_ir::{Block, Builder, Field, Function, Module, Op, Operands, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use shape::{Scalars, Shape};
 
 use crate::Error;
 use crate::edit::{Substitution, access_at, rewrite_block};
-use crate::pass::{Change, Context};
+use crate::pass::{Change, Context, ModuleContext};
 
-/// The most fields, at all depths, in one aggregate value.
-const MAX_FIELDS: usize = 4096;
+pub fn run(module: &mut Module, context: &ModuleContext) -> Result<Change, Error> {
+    Ok(signatures::split(module, context)?.max(context.on_each_function(module, run_within)?))
+}
 
-type Scalars = SmallVec<[Value; 16]>;
-
-pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    let types = &context.module.types;
+pub fn run_within(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     let mut shapes = FxHashMap::default();
     for data in function.values.values().filter(|data| data.ty.is_aggregate()) {
         if let Entry::Vacant(entry) = shapes.entry(data.ty) {
-            entry.insert(Rc::new(Shape::of(types, data.ty).ok_or_else(|| {
-                Error::Limit(format!("`{}` has a value of more than {MAX_FIELDS} fields", function.name))
-            })?));
+            entry.insert(Rc::new(Shape::of(&context.module.types, data.ty, function)?));
         }
     }
     if shapes.is_empty() {
@@ -45,80 +44,18 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let prologue = lowering.function_params(function);
     for &block in context.analyses.cfg(function).order() {
         lowering.params(function, block);
-        rewrite_block(function, block, |builder, value| lowering.instruction(builder, value));
+        rewrite_block(function, block, |builder, value| {
+            let stays = lowering.instruction(builder, value);
+            if !stays {
+                context.remarks.did(builder.location, "split an aggregate into scalars");
+            }
+            stays
+        });
         lowering.terminator(function, block);
     }
     function[Function::ENTRY].instructions.splice(..0, prologue);
     lowering.substitution.apply(function);
     Ok(Change::Values)
-}
-
-/// An aggregate type, flattened.
-struct Shape {
-    /// The type itself, then its fields at all depths, each before its own.
-    nodes: Vec<Node>,
-    scalars: Vec<Field>,
-    /// Where each of the type's own fields starts among the scalars, and where the last ends.
-    bounds: Vec<usize>,
-}
-
-#[derive(Clone, Copy)]
-struct Node {
-    ty: Type,
-    field_count: u32,
-    /// The node that this is a field of, and which field.
-    parent: Option<(usize, u32)>,
-}
-
-impl Shape {
-    fn of(types: &TypeTable, ty: Type) -> Option<Shape> {
-        let mut shape = Shape { nodes: Vec::new(), scalars: Vec::new(), bounds: Vec::new() };
-        let mut pending = vec![(Field { offset: 0, ty }, None)];
-        while let Some((field, parent)) = pending.pop() {
-            let (node, field_count) = (shape.nodes.len(), types.field_count(field.ty));
-            if node + pending.len() + field_count as usize > MAX_FIELDS {
-                return None;
-            }
-            shape.nodes.push(Node { ty: field.ty, field_count, parent });
-            if matches!(parent, Some((0, _))) {
-                shape.bounds.push(shape.scalars.len());
-            }
-            if !field.ty.is_aggregate() {
-                shape.scalars.push(field);
-            }
-            for index in (0..field_count).rev() {
-                let inner = types.field(field.ty, index)?;
-                pending.push((Field { offset: field.offset + inner.offset, ty: inner.ty }, Some((node, index))));
-            }
-        }
-        shape.bounds.push(shape.scalars.len());
-        Some(shape)
-    }
-
-    fn field(&self, index: u32) -> Range<usize> {
-        self.bounds[index as usize]..self.bounds[index as usize + 1]
-    }
-
-    fn take_apart(&self, builder: &mut Builder, whole: Value) -> Scalars {
-        let mut values = vec![whole];
-        for (ty, (parent, index)) in self.nodes.iter().filter_map(|node| Some((node.ty, node.parent?))) {
-            values.push(builder.emit(Op::Extract(index), ty, &[values[parent]]));
-        }
-        values.into_iter().filter(|&value| !builder.ty(value).is_aggregate()).collect()
-    }
-
-    fn put_together(&self, builder: &mut Builder, mut scalars: Scalars) -> Value {
-        let mut stack = Vec::new();
-        for node in self.nodes.iter().rev() {
-            if node.ty.is_aggregate() {
-                let fields: Scalars = stack.drain(stack.len() - node.field_count as usize..).rev().collect();
-                stack.push(builder.emit(Op::Aggregate, node.ty, &fields));
-            } else {
-                stack.extend(scalars.pop());
-            }
-        }
-        stack[0]
-    }
 }
 
 struct Lowering {
