@@ -5,13 +5,13 @@ use std::sync::Arc;
 use lanewright_back_cpu::{Compiled, Overrides, compile_with};
 use lanewright_front_clc::Options;
 use lanewright_ir::{FunctionId, LaunchFacts, Module, verify};
-use lanewright_opt::{Config, Fuel, run_common, run_cpu};
+use lanewright_opt::{Config, Fuel, Pipelines, run_common, run_cpu};
 
 use crate::case::{Case, Fill, Input};
 use crate::execute::{Execution, Results};
 use crate::fault::Fault;
 use crate::guarded::Edge;
-use crate::variant::{Stage, Variant};
+use crate::variant::{OPTIONAL_PASSES, Stage, Variant};
 
 pub struct Subject {
     pub case: Case,
@@ -64,7 +64,10 @@ impl Subject {
     }
 
     fn check_with(&self, variant: Variant, fuel: Option<Arc<Fuel>>) -> Result<(), Fault> {
+        let mut options = OPTIONAL_PASSES.into_iter().filter(|_| variant.optional_passes);
+        let pipelines = options.try_fold(Pipelines::default(), Pipelines::with).expect("these passes exist");
         let config = |stage| Config {
+            pipelines: pipelines.clone(),
             level: variant.level,
             verify: true,
             fuel: fuel.clone().filter(|_| stage == variant.stage),

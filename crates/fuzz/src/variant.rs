@@ -13,9 +13,15 @@ pub struct Variant {
     /// The code is for any launch with this group size, rather than for this launch's facts.
     pub general: bool,
     pub stage: Stage,
+    /// The [`OPTIONAL_PASSES`] run too.
+    pub optional_passes: bool,
     /// The register allocation is checked, which takes longer than all the rest.
     pub checks_allocation: bool,
 }
+
+/// Passes that a CPU's pipeline leaves out unless it is asked.
+pub const OPTIONAL_PASSES: [&str; 4] =
+    ["unroll-partially", "reduce-strength", "code-placement-aggressive", "cluster-memory"];
 
 /// How far the kernel is compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +50,11 @@ pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
     let mut variants = Vec::new();
     for stage in stages {
         for level in [Level::O0, Level::O1, Level::O2] {
-            let exact = Variant { level, general: false, stage, checks_allocation: true };
+            let exact = Variant { level, general: false, stage, optional_passes: false, checks_allocation: true };
             variants.push(exact);
             variants.extend((stage != Stage::Common).then_some(Variant { general: true, ..exact }));
+            let takes_options = level == Level::O2 && !matches!(stage, Stage::Machine(_, Some(_)));
+            variants.extend(takes_options.then_some(Variant { optional_passes: true, ..exact }));
         }
     }
     variants
@@ -58,8 +66,9 @@ impl Variant {
         let mut random = Rng::with_seed(!seed);
         let checks_allocation = random.u32(..16) == 0;
         let mut is_chosen = |variant: &Variant| match *variant {
+            Variant { optional_passes: true, .. } => random.usize(..6) == 0,
             Variant { level: Level::O2, general: false, stage: Stage::Machine(_, None), .. } => true,
-            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 6,
+            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 5,
             Variant { level: Level::O1, .. } => random.usize(..ALL.len()) < 2,
             Variant { level: Level::O0, .. } => random.usize(..ALL.len()) < 1,
         };
@@ -89,6 +98,9 @@ impl Variant {
 impl Display for Variant {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{:?}, {} facts, ", self.level, if self.general { "general" } else { "exact" })?;
+        if self.optional_passes {
+            write!(formatter, "optional passes, ")?;
+        }
         match self.stage {
             Stage::Common => write!(formatter, "interpreted after the common stage"),
             Stage::Cpu => write!(formatter, "interpreted after the CPU stage"),
