@@ -107,16 +107,26 @@ impl Builder {
 
     /// A double holds the quotient of two 32-bit integers precisely enough to truncate it.
     fn divide_lanes(&mut self, op: Op, a: Node, b: Node) -> Node {
-        let (to_float, to_integer) = if op == Op::SDiv {
-            (Op::SignedToFloat, Op::FloatToSigned)
-        } else {
-            (Op::UnsignedToFloat, Op::FloatToUnsigned)
-        };
+        let (to_float, to_integer) =
+            if op == Op::SDiv { (Op::SignedToFloat, Op::FloatToSigned) } else { (Op::UnsignedToFloat, Op::FloatToUnsigned) };
         let [x, y] = [a, b].map(|operand| self.convert_number(to_float, Element::F64, operand));
         let exact = self.binary(Op::FDiv, x, y);
-        let quotient = self.convert_number(to_integer, Element::I32, exact);
+        let quotient = if op == Op::UDiv && !self.target.all_integer_operations {
+            // The quotient is in range, so this needs none of a full conversion's tests.
+            let whole = self.convert(Op::Round(Rounding::TowardZero), Element::F64, exact);
+            let bits = self.whole_to_bits(whole);
+            self.convert(Op::Trunc, Element::I32, bits)
+        } else {
+            self.convert(to_integer, Element::I32, exact)
+        };
         let all_ones = self.constant(self.ty(a), -1);
         self.where_equal(b, 0, all_ones, quotient)
+    }
+
+    /// Adding 1.5 * 2^52 to a small whole double leaves it, in two's complement, in the low bits.
+    fn whole_to_bits(&mut self, whole: Node) -> Node {
+        let aligned = self.float_with(Op::FAdd, whole, 1.5 * TWO_52);
+        self.bitcast(Element::I64, aligned)
     }
 
     fn multiply_halves(&mut self, a: Node, b: Node) -> Node {
@@ -212,6 +222,11 @@ impl Builder {
             return self.convert(op, to, a);
         }
         match (from, to) {
+            (Element::I32, Element::F64) => {
+                let lowered = self.with_constant(Op::Xor, a, i32::MIN.into());
+                let lowered = self.convert(Op::SignedToFloat, to, lowered);
+                self.float_with(Op::FAdd, lowered, TWO_31)
+            }
             (Element::I32, _) => {
                 let (high, low) = (self.with_constant(Op::LShr, a, 16), self.with_constant(Op::And, a, 0xffff));
                 let [high, low] = [high, low].map(|half| self.convert(Op::SignedToFloat, to, half));
@@ -283,11 +298,7 @@ impl Builder {
         let scaled = self.float_with(Op::FMul, whole, 1.0 / TWO_32);
         let high = self.convert(Op::Round(Rounding::Down), Element::F64, scaled);
         let low = self.scale_and_add(high, -TWO_32, whole);
-        // Adding 1.5 * 2^52 leaves a small whole number, in two's complement, in the low bits.
-        let [high, low] = [high, low].map(|half| {
-            let aligned = self.float_with(Op::FAdd, half, 1.5 * TWO_52);
-            self.bitcast(Element::I64, aligned)
-        });
+        let [high, low] = [high, low].map(|half| self.whole_to_bits(half));
         let (high, low) = (self.with_constant(Op::Shl, high, 32), self.with_constant(Op::And, low, u32::MAX.into()));
         let result = self.binary(Op::Or, high, low);
         let limit = TWO_32 * TWO_31;
