@@ -6,10 +6,17 @@
 /// Runs `launch`. If memory faults meanwhile, the process ends with the status for a faulty kernel.
 #[cfg(unix)]
 pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     const MESSAGE: &str = "error: the kernel read or wrote outside its buffers\n\
         help: check --global and the buffers' sizes; with LANEWRIGHT_CPU=interpreter, the message names the line\n";
 
     extern "C" fn on_fault(_: libc::c_int) {
+        static REPORTED: AtomicBool = AtomicBool::new(false);
+        // Several threads may fault at once. The first ends the process.
+        while REPORTED.swap(true, Ordering::Relaxed) {
+            std::hint::spin_loop();
+        }
         // SAFETY: both calls are allowed in a signal handler, and the message is static.
         unsafe {
             libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len());

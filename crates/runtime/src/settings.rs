@@ -69,6 +69,13 @@ impl Settings {
             let count = |text: &str| text.parse().ok().filter(|count: &NonZeroUsize| count.get() <= Self::MAX_THREADS);
             settings.threads = Some(threads.parse(&format!("a number from 1 to {}", Self::MAX_THREADS), count)?);
         }
+        if let Some(check) = variable("LANEWRIGHT_CHECK") {
+            // Ignoring it would let a user believe that the checks are on.
+            check
+                .parse("unset: there are no checked modes yet, but LANEWRIGHT_CPU=interpreter checks bounds", |_| {
+                    None::<()>
+                })?;
+        }
         settings.tuning.dump = variable("LANEWRIGHT_DUMP").map(|folder| folder.value.into());
         Ok(settings)
     }
@@ -128,6 +135,7 @@ mod tests {
         for (name, value) in [
             ("LANEWRIGHT_CPU", "sse2"),
             ("LANEWRIGHT_OPT", "3"),
+            ("LANEWRIGHT_CHECK", "bounds"),
             ("LANEWRIGHT_THREADS", "0"),
             ("LANEWRIGHT_THREADS", "1000000"),
         ] {

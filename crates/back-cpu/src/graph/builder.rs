@@ -8,6 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Behavior, Block, Edge, Exit, Graph, Label, Loop, LoopData, Node, NodeData, Operation};
 
+/// What is hoisted is live all through its loop. Beyond this many it would only be spilled, at a quadratic cost.
+const MOST_HOISTED: u32 = 512;
+
 pub struct Builder<O: Operation> {
     pub graph: Graph<O>,
     pub location: Location,
@@ -16,6 +19,11 @@ pub struct Builder<O: Operation> {
     /// The dominators of the current block, outermost first, and the same as a set.
     scope: Vec<Label>,
     in_scope: SecondaryMap<Label, bool>,
+    /// For each block, one of its dominators and how many steps up that is. They are Myers's skew-binary links, by
+    /// which any dominator is a logarithmic number of steps away.
+    skips: SecondaryMap<Label, (Label, u32)>,
+    /// How many nodes have been hoisted out of each loop.
+    hoisted: SecondaryMap<Loop, u32>,
     /// The latest pure node with each hash. A collision only loses a chance to share.
     by_hash: FxHashMap<u64, Node>,
 }
@@ -55,6 +63,8 @@ impl<O: Operation> Builder<O> {
             innermost: None,
             scope: Vec::new(),
             in_scope: SecondaryMap::new(),
+            skips: SecondaryMap::with_default((Label::new(0), 0)),
+            hoisted: SecondaryMap::new(),
         };
         builder.switch_to(Label::new(0));
         builder
@@ -87,21 +97,25 @@ impl<O: Operation> Builder<O> {
         }
         let node = match behavior {
             Behavior::Leaf => self.create(Label::new(0), op, ty, args),
-            _ => self.append(self.outermost_place(args), op, ty, args),
+            _ => {
+                let place = self.outermost_place(args);
+                self.append(place, op, ty, args)
+            }
         };
         self.by_hash.insert(hash, node);
         node
     }
 
     /// The end of the block that runs least often and still follows the definitions of `args`.
-    fn outermost_place(&self, args: &[Node]) -> Label {
+    fn outermost_place(&mut self, args: &[Node]) -> Label {
         let latest = args.iter().map(|&arg| self.graph[arg].block).max().unwrap_or(Label::new(0));
         let mut place = self.current;
         while let Some(id) = self.graph[place].innermost {
             let LoopData { header, preheader, .. } = self.graph.loops[id];
-            if latest >= header || self.graph[place].cold {
+            if latest >= header || self.graph[place].cold || self.hoisted[id] == MOST_HOISTED {
                 break;
             }
+            self.hoisted[id] += 1;
             place = preheader;
         }
         place
@@ -168,12 +182,16 @@ impl<O: Operation> Builder<O> {
         }
     }
 
-    fn common_dominator(&self, mut a: Label, mut b: Label) -> Label {
-        while a != b {
-            let later = if a > b { &mut a } else { &mut b };
-            *later = self.graph[*later].parent.expect("edges that meet come from one isolated block");
+    fn common_dominator(&self, a: Label, b: Label) -> Label {
+        let (mut earlier, mut later) = (a.min(b), a.max(b));
+        while earlier != later {
+            // Dominators come first, so none of the later block's that is past the earlier block dominates both.
+            let (parent, far) =
+                (self.graph[later].parent.expect("edges that meet come from one isolated block"), self.skips[later].0);
+            let next = if far >= earlier { far } else { parent };
+            (earlier, later) = (earlier.min(next), earlier.max(next));
         }
-        a
+        earlier
     }
 
     /// Continues in a block that any block may lead to, because it uses no earlier value.
@@ -183,6 +201,11 @@ impl<O: Operation> Builder<O> {
 
     fn start_block(&mut self, parent: Option<Label>, cold: bool) -> Label {
         let label = self.graph.blocks.push(Block { parent, innermost: self.innermost, cold, ..Block::default() });
+        let skip = parent.map_or((label, 0), |parent| {
+            let ((far, length), after) = (self.skips[parent], self.skips[self.skips[parent].0]);
+            if length == after.1 && far != parent { (after.0, 2 * length + 1) } else { (parent, 1) }
+        });
+        self.skips[label] = skip;
         self.switch_to(label);
         label
     }

@@ -41,7 +41,8 @@ pub fn choose_target(survey: &Survey, facts: &LaunchFacts, targets: &[Target], m
         };
         target.lanes as f32 * Tiling::efficiency(survey, facts, target.lanes) / (wide_cost * masking_cost * gather_cost)
     };
-    targets.iter().copied().max_by(|a, b| throughput(a).total_cmp(&throughput(b))).unwrap_or(one_lane)
+    let possible = targets.iter().copied().filter(|target| target.lanes <= Tiling::most_lanes(survey, facts));
+    possible.max_by(|a, b| throughput(a).total_cmp(&throughput(b))).unwrap_or(one_lane)
 }
 
 /// Gathers cost more than scalar loads, and a loop runs as long as its slowest lane. A kernel that is mostly those
@@ -98,8 +99,13 @@ pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, 
             );
         }
         Op::Load(_) | Op::Store(_) => {
-            let per_lane = if data.ty == Type::Void { 1.5 } else { 1.3 };
-            return (0.7, if is_consecutive(region, value) { 1.0 } else { 3.0 + per_lane * lanes });
+            let moved = data.operands.get(1).map_or(data.ty, |&stored| function[stored].ty);
+            // A row is one plain access for each lane, and a transposition.
+            let (elements, per_lane) =
+                if let Type::Vector(_, count) = moved { (count.into(), 0.7) } else { (1.0, 1.4) };
+            let is_one_access =
+                is_consecutive(region, value) && (elements <= 2.0 || region.shapes.of(data.operands[0]).is_uniform());
+            return (0.7 * elements, if is_one_access { elements } else { 3.0 + per_lane * lanes });
         }
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem if data.ty == Type::I64 => return (8.0, 10.0 * lanes),
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem => return (6.0, 1.5 * lanes),

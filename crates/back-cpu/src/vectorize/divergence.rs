@@ -53,9 +53,6 @@ impl Divergence {
         }
         self.branches[source] |= variation;
         let header = order.steps[source].header;
-        let successors = |index: usize| {
-            function[order.steps[index].block].terminator.successors().map(move |target| order.stop(index, target))
-        };
         // With the next stop last.
         let mut front = SmallVec::<[(Stop, usize); 8]>::new();
         let mut next_label = 2;
@@ -69,13 +66,12 @@ impl Divergence {
             }
             Ok(_) => {}
         };
-        successors(source).enumerate().for_each(|(label, stop)| arrive(&mut front, stop, label));
+        let targets = function[order.steps[source].block].terminator.successors();
+        targets.enumerate().for_each(|(label, target)| arrive(&mut front, order.stop(source, target), label));
         while let Some((stop, label)) = front.pop().filter(|&(_, label)| front.iter().any(|other| other.1 != label)) {
             match stop.index() {
-                Some(inner) if order.steps[inner].loop_end.is_some() => {
-                    order.exit(inner).into_iter().for_each(|exit| arrive(&mut front, Stop::block(exit), label));
-                }
-                Some(index) => successors(index).for_each(|stop| arrive(&mut front, stop, label)),
+                // All that a block dominates has its label.
+                Some(index) => order.steps[index].frontier.iter().for_each(|&stop| arrive(&mut front, stop, label)),
                 None => {
                     let header = header.expect("only a loop has trips");
                     self.loops[header] |= variation;

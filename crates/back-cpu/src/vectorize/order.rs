@@ -7,6 +7,8 @@ use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Block, Cfg, Function, Terminator};
 use lanewright_opt::analysis::{Dominators, Loops};
 
+use smallvec::SmallVec;
+
 use super::loop_exits;
 
 /// A place that lanes can wait at: the start of a block, or the end of a trip through a loop. Later ones are greater.
@@ -53,6 +55,8 @@ pub struct Step {
     /// Every lane that runs the parent gets here.
     pub rejoins: bool,
     pub cold: bool,
+    /// The stops that edges lead to from this block and those that it dominates, other than their own.
+    pub frontier: SmallVec<[Stop; 2]>,
 }
 
 impl Order {
@@ -86,11 +90,13 @@ impl Order {
                 depth: innermost.map_or(0, |id| loops.depth(id)),
                 is_exit: header_of_exit[block].is_some(),
                 rejoins: false,
+                frontier: SmallVec::new(),
                 cold: index > 0 && (function[block].cold || order.steps[parent].cold),
             });
             pending.extend(children[block].iter().map(|&child| (child, index)));
         }
         order.find_extents(function);
+        order.find_frontiers(function);
         order
     }
 
@@ -112,6 +118,21 @@ impl Order {
         for (index, step) in self.steps.iter_mut().enumerate().skip(1) {
             step.rejoins = step.is_exit || from_block[step.parent] <= Stop::block(index);
             from_block[step.parent] = from_block[step.parent].max(from_subtree[index]);
+        }
+    }
+
+    fn find_frontiers(&mut self, function: &Function) {
+        for index in (0..self.steps.len()).rev() {
+            let Step { block, parent, dominated_end, loop_end, .. } = self.steps[index];
+            let mut frontier = std::mem::take(&mut self.steps[index].frontier);
+            frontier.extend(function[block].terminator.successors().map(|target| self.stop(index, target)));
+            frontier.retain(|stop| {
+                *stop >= Stop::end_of_trip(dominated_end) && Some(*stop) != loop_end.map(Stop::end_of_trip)
+            });
+            frontier.sort_unstable();
+            frontier.dedup();
+            self.steps[parent].frontier.extend_from_slice(&frontier);
+            self.steps[index].frontier = frontier;
         }
     }
 

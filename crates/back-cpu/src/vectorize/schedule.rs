@@ -34,12 +34,16 @@ pub fn schedule(module: &Module, plan: Plan, most_vectors: Option<u32>) -> (Prog
     }
     transfers.into_iter().for_each(|(edge, region)| builder.connect(edge, starts[region], &[]));
 
+    let gang_lanes = gangs[0].across * plan.target.lanes;
     let gangs: Vec<String> = gangs.iter().map(|gang| format!("{}x{}", gang.across, gang.down)).collect();
     let tile = if plan.tiling.group.is_some() { "a work-group" } else { "a tile" };
-    let summary =
-        format!("{} lanes; {tile} a call; vectors in each region's gang: {}", plan.target.lanes, gangs.join(", "));
+    let summary = format!(
+        "lanes: {}; one call runs {tile}; vectors in each region's gang: {}",
+        plan.target.lanes,
+        gangs.join(", ")
+    );
     let mut tiling = plan.tiling;
-    tiling.blocked = plan.regions.iter().any(cost::prefers_blocks);
+    (tiling.blocked, tiling.gang_lanes) = (plan.regions.iter().any(cost::prefers_blocks), gang_lanes);
     (builder.finish(), Interface { frame: plan.frame, tiling, failures, summary })
 }
 

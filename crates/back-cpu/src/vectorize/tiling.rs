@@ -1,7 +1,8 @@
 //! How the work-items of a launch are cut into tiles, and where in a tile each lane is.
 
+use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Cfg, Effects, Function, Kernel, LaunchFacts, NdRange, Op, Query, Terminator, Type, Value};
-use lanewright_opt::analysis::{Dominators, Loops};
+use lanewright_opt::analysis::{Dominators, Loop, Loops};
 use rustc_hash::FxHashSet;
 
 use super::cost::frequency;
@@ -19,6 +20,7 @@ pub struct Survey {
     pub may_wait: bool,
     /// The size of its sub-groups, if it promises that values are uniform in them.
     pub promises_for: Option<u32>,
+    pub has_loops: bool,
     pub private_bytes: u64,
     /// The share of its arithmetic that is on 64-bit data.
     pub wide_share: f32,
@@ -34,11 +36,13 @@ impl Survey {
             sees_groups: false,
             may_wait: false,
             promises_for: None,
+            has_loops: !loops.is_empty(),
             private_bytes: function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.layout.size)),
             wide_share: 0.0,
         };
         let (mut wide, mut narrow) = (0.0, f32::MIN_POSITIVE);
         let mut polled = Vec::new();
+        let fenced = fenced_loops(function, &cfg, &loops);
         for &block in cfg.order() {
             let depth = loops.innermost(block).map_or(0, |id| loops.depth(id));
             for &value in &function[block].instructions {
@@ -48,7 +52,8 @@ impl Survey {
                 if data.op == Op::AssumeUniform {
                     survey.promises_for = function.kernel.as_ref().map(Kernel::sub_group_size);
                 }
-                let polls = data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
+                let is_fenced = loops.innermost(block).is_some_and(|id| fenced[id]) && matches!(data.op, Op::Load(_));
+                let polls = is_fenced || data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
                 polled.extend((polls && depth > 0 && data.ty != Type::Void).then_some(value));
                 let weight = if function[block].cold { 0.0 } else { frequency(depth) };
                 match (data.ty, data.op) {
@@ -66,6 +71,18 @@ impl Survey {
         survey.may_wait = !polled.is_empty() && decides_a_branch_in_a_loop(function, &cfg, &loops, polled);
         survey
     }
+}
+
+/// The loops with a fence and no barrier. A plain load in one of them sees memory change.
+fn fenced_loops(function: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Loop, bool> {
+    let (mut fenced, mut has_barrier) = (SecondaryMap::new(), SecondaryMap::<Loop, bool>::new());
+    for (block, id) in cfg.order().iter().filter_map(|&block| Some((block, loops.innermost(block)?))) {
+        for &value in &function[block].instructions {
+            has_barrier[id] |= function[value].op == Op::Barrier;
+            fenced[id] = (fenced[id] || matches!(function[value].op, Op::Fence(_))) && !has_barrier[id];
+        }
+    }
+    fenced
 }
 
 /// Whether any of `sources` flows into the condition of a branch inside a loop.
@@ -119,9 +136,12 @@ pub struct Tiling {
     pub folded_row: Option<u32>,
     /// Neighbouring rows read neighbouring memory, so tiles should be blocks rather than long strips.
     pub blocked: bool,
+    /// How many lanes the widest gang has along the first axis.
+    pub gang_lanes: u32,
     /// Numbers that divide the extent of every tile.
     divisors: [u32; 3],
     global_class: [u32; 3],
+    most_lanes: u32,
 }
 
 impl Tiling {
@@ -137,7 +157,16 @@ impl Tiling {
             (false, Some(_)) => [power_of_two_in(width * power_of_two_in(height)), 1, 1],
         };
         let group = grouped.then_some(facts.local);
-        Tiling { lanes, group, folded_row, blocked: false, divisors, global_class: facts.global_class }
+        Tiling {
+            lanes,
+            group,
+            folded_row,
+            blocked: false,
+            gang_lanes: lanes,
+            divisors,
+            global_class: facts.global_class,
+            most_lanes: Tiling::most_lanes(survey, facts),
+        }
     }
 
     /// A kernel that only asks for its group's ids can have them computed, which pays if groups are narrow.
@@ -155,21 +184,35 @@ impl Tiling {
         if tiling.folded_row.is_some() { utilization(width * height, lanes) / 2.0 } else { utilization(width, lanes) }
     }
 
+    /// The most lanes in a gang that still leave a launch several tiles, if it is small and its work-items are not.
+    pub fn most_lanes(survey: &Survey, facts: &LaunchFacts) -> u32 {
+        const TILES: u32 = 4;
+        let items: u32 = facts.global_class.iter().product();
+        if survey.has_loops && !survey.cooperates && items <= LaunchFacts::WIDE {
+            (items / TILES).max(1)
+        } else {
+            u32::MAX
+        }
+    }
+
     /// The extent of every tile on an axis, if it is known.
     pub fn fixed_extent(&self, axis: usize) -> Option<u32> {
         match self.group {
             Some(_) => Some(self.divisors[axis]),
             None if self.folded_row.is_some() && axis < 2 => (axis == 1).then_some(1),
-            None => Some(self.global_class[axis]).filter(|&size| size == 1 || (axis == 0 && size <= LaunchFacts::WIDE)),
+            None => Some(self.global_class[axis]).filter(|&size| size <= if axis == 0 { self.lanes } else { 1 }),
         }
     }
 
     /// Whether this many vectors can be interleaved along an axis without any of them lying wholly outside a tile.
     pub fn fits_gang(&self, axis: usize, vectors: u32) -> bool {
         match (axis, self.fixed_extent(axis)) {
+            _ if vectors > 1 && vectors * self.lanes > self.most_lanes => false,
             (0, Some(extent)) => extent.div_ceil(self.lanes) % vectors == 0,
             // The last gang of a row is masked.
-            (0, None) => true,
+            (0, None) => {
+                self.folded_row.is_some() || vectors * self.lanes <= self.global_class[0].next_multiple_of(self.lanes)
+            }
             _ => self.divisors[axis].is_multiple_of(vectors),
         }
     }
@@ -190,11 +233,7 @@ impl Tiling {
 
     /// Tiles start at multiples of this.
     pub fn granule(&self) -> [u32; 3] {
-        self.group.unwrap_or(if self.folded_row.is_some() {
-            [1, LaunchFacts::WIDE, 1]
-        } else {
-            [LaunchFacts::WIDE, 1, 1]
-        })
+        self.group.unwrap_or(if self.folded_row.is_some() { [1, LaunchFacts::WIDE, 1] } else { [self.lanes, 1, 1] })
     }
 
     /// The extents of a tile of `size` work-items.
@@ -210,16 +249,16 @@ impl Tiling {
         if let Some(group) = self.group {
             return group.map(u64::from);
         }
-        let granule = u64::from(LaunchFacts::WIDE);
+        let step = u64::from(self.gang_lanes);
         let items = range.global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
-        let wanted = (items / (TILES_PER_THREAD * threads as u64)).clamp(granule, MOST_ITEMS);
+        let wanted = (items / (TILES_PER_THREAD * threads as u64)).clamp(step, MOST_ITEMS);
         let [columns, rows, layers] = range.global;
         let (width, row_step) = match self.folded_row {
-            Some(row) => (row.into(), granule),
+            Some(row) => (row.into(), LaunchFacts::WIDE.into()),
             None if self.blocked => {
-                ((wanted / BLOCK_ROWS.min(rows)).next_multiple_of(granule), self.divisors[1].into())
+                ((wanted / BLOCK_ROWS.min(rows)).max(1).next_multiple_of(step), self.divisors[1].into())
             }
-            None => ((wanted / u64::from(self.divisors[1])).next_multiple_of(granule), self.divisors[1].into()),
+            None => ((wanted / u64::from(self.divisors[1])).max(1).next_multiple_of(step), self.divisors[1].into()),
         };
         let width = if self.fixed_extent(0).is_some() { columns } else { width.min(columns) };
         let height = (wanted / width).max(1).next_multiple_of(row_step).min(rows);

@@ -59,6 +59,14 @@ impl Builder {
                 let flipped = self.binary(Op::Xor, a, sign);
                 self.binary(Op::Sub, flipped, sign)
             }
+            Op::Mul
+                if lanes
+                    && self.graph.constant(b).is_some_and(|factor| factor > 2 && (factor - 1).is_power_of_two()) =>
+            {
+                let less_one = self.with_constant(Op::Add, b, -1);
+                let shifted = self.binary(Op::Mul, a, less_one);
+                self.binary(Op::Add, shifted, a)
+            }
             Op::Mul if basic && wide && !self.graph.constant(b).is_some_and(u64::is_power_of_two) => {
                 self.multiply_wide(a, b)
             }
@@ -107,8 +115,11 @@ impl Builder {
 
     /// A double holds the quotient of two 32-bit integers precisely enough to truncate it.
     fn divide_lanes(&mut self, op: Op, a: Node, b: Node) -> Node {
-        let (to_float, to_integer) =
-            if op == Op::SDiv { (Op::SignedToFloat, Op::FloatToSigned) } else { (Op::UnsignedToFloat, Op::FloatToUnsigned) };
+        let (to_float, to_integer) = if op == Op::SDiv {
+            (Op::SignedToFloat, Op::FloatToSigned)
+        } else {
+            (Op::UnsignedToFloat, Op::FloatToUnsigned)
+        };
         let [x, y] = [a, b].map(|operand| self.convert_number(to_float, Element::F64, operand));
         let exact = self.binary(Op::FDiv, x, y);
         let quotient = if op == Op::UDiv && !self.target.all_integer_operations {

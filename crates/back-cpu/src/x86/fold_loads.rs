@@ -58,7 +58,8 @@ pub fn fold_loads(program: &mut MachineProgram, uses: &SecondaryMap<Node, u32>) 
 /// The memory operand with which `user` reads the same bytes as `load`, if there is one.
 fn as_operand(load: Inst, user: Inst, evex: bool) -> Option<Memory> {
     use opcodes::*;
-    let memory = load.memory.filter(|_| load.masking == Masking::None && load.size == user.size)?;
+    let read_size = if user.opcode == MOVSXD { 4 } else { user.size };
+    let memory = load.memory.filter(|_| load.masking == Masking::None && load.size == read_size)?;
     let whole_vector = matches!(user.opcode.family, Family::Vector | Family::VexOnly | Family::EvexOnly)
         && !user.opcode.has(Traits::PART);
     let broadcasts = whole_vector && evex && !user.opcode.has(Traits::NO_BROADCAST);
@@ -69,7 +70,9 @@ fn as_operand(load: Inst, user: Inst, evex: bool) -> Option<Memory> {
         BROADCASTD | BROADCASTQ if broadcasts && wide == (load.opcode == BROADCASTQ) => {
             Some(Memory { broadcast: true, ..memory })
         }
-        MOV if matches!(user.form, Form::InPlace | Form::Compare(_) | Form::SetIf(_)) => Some(memory),
+        MOV if user.opcode == MOVSXD || matches!(user.form, Form::InPlace | Form::Compare(_) | Form::SetIf(_)) => {
+            Some(memory)
+        }
         _ => None,
     }
 }

@@ -136,7 +136,7 @@ fn integer_arithmetic() {
 #[test]
 fn integer_arithmetic_with_a_constant() {
     for case in same_type(INTEGER_BINARY, &INTEGERS) {
-        [0, 7, 32, u64::MAX, 0x8000_0000_8000_0005]
+        [0, 7, 9, 32, u64::MAX, 0x8000_0000_8000_0005]
             .into_iter()
             .for_each(|bits| check(Case { constant: Some(bits), ..case }));
     }

@@ -239,3 +239,61 @@ fn one_kernel_serves_many_shapes_and_aliased_buffers() {
         }
     }
 }
+
+#[test]
+fn work_items_wait_for_each_other() {
+    let for_an_earlier_group = "kernel void k(global const int *in, global int *out) {
+        int group = get_group_id(0);
+        if (get_local_id(0) > 0) return;
+        if (group > 0) while (!out[group - 1]) mem_fence(CLK_GLOBAL_MEM_FENCE);
+        out[group] = group + 1;
+    }";
+    check(for_an_earlier_group, Grid::new([256]).group([8]), (&[0], &[]), 1..=32);
+    let for_a_lock = "kernel void k(global const int *in, volatile global int *out) {
+        while (atomic_cmpxchg(out, 0, 1) != 0) {}
+        out[1] += 3;
+        atomic_xchg(out, 0);
+    }";
+    check(for_a_lock, Grid::new([192]).group([48]), (&[0], &[]), [0, 3 * 192]);
+}
+
+#[test]
+fn a_long_chain_of_optional_barriers_runs_each_step_once() {
+    let step = |bit: u32| {
+        format!(
+            "if (mask >> {bit} & 1) {{ ring[id] = x; barrier(CLK_LOCAL_MEM_FENCE); x += ring[(id + 1) % 20]; barrier(CLK_LOCAL_MEM_FENCE); }} x ^= {bit};"
+        )
+    };
+    let source = format!(
+        "kernel void k(global const uint *in, global uint *out, uint mask) {{
+            local uint ring[20];
+            uint id = get_local_id(0), x = in[id];
+            if (id >= 20) return;
+            {}
+            out[id] = x;
+        }}",
+        String::from_iter((0..30).map(step))
+    );
+    let (input, mask) = (noise(24), 0x2b3d_1c35u32);
+    let expected = (0..30).fold(input[..20].to_vec(), |ring, bit| {
+        Vec::from_iter((0..20).map(|id| ring[id].wrapping_add((mask >> bit & 1) * ring[(id + 1) % 20]) ^ bit))
+    });
+    check(&source, Grid::new([24]).group([24]), (&input, &[Arg::value(mask)]), expected);
+}
+
+#[test]
+fn a_promised_index_is_read_from_an_active_lane() {
+    let source = "kernel void k(global const uint *in, global uint *out) {
+        uint id = get_local_id(0), row = id % 8 < 3 ? 1u << 30 : in[id / 8] % 64;
+        if (id % 8 >= 3) out[id] = in[assume_uniform(row)] + in[row / 2];
+    }";
+    let input = noise(64);
+    let expected = |id: usize| {
+        Some(input[id / 8] as usize % 64)
+            .filter(|_| id % 8 >= 3)
+            .map_or(0, |row| input[row].wrapping_add(input[row / 2]))
+    };
+    for size in [64, 20] {
+        check(source, Grid::new([size]).group([size]), (&input, &[]), (0..size).map(expected));
+    }
+}

@@ -8,6 +8,7 @@ mod contract;
 mod dead_code;
 mod fast_builtins;
 mod forward_memory;
+mod hint_row_loops;
 mod if_convert;
 mod infer_address_spaces;
 mod infer_kernel_address_spaces;
@@ -66,6 +67,8 @@ passes! {
         "call the fast forms of length, distance and normalize";
     FORWARD_MEMORY = "forward-memory", Function(forward_memory::run),
         "reuse stored and loaded values, and drop overwritten stores";
+    HINT_ROW_LOOPS = "hint-row-loops", Function(hint_row_loops::run),
+        "mark for unrolling the loops in which each work-item walks along a row of its own";
     IF_CONVERT = "if-convert", Function(if_convert::run), "turn short arms into selects, and chains of tests into one";
     INFER_ADDRESS_SPACES = "infer-address-spaces", Function(infer_address_spaces::run),
         "drop casts to the generic space that no use needs";

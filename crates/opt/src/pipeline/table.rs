@@ -52,6 +52,7 @@ pub const BACKEND: &[Row] = &[
     row(O1..=O2, Gpu, Run(&SIMPLIFY_CONTROL_FLOW)),
     row(O2..=O2, Always, Run(&IF_CONVERT)),
     row(O2..=O2, Gpu, IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)),
+    row(O2..=O2, Cpu, IfChanged(&HINT_ROW_LOOPS, &[IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)])),
     row(O2..=O2, Always, Run(&ROTATE_LOOPS)),
     row(O2..=O2, Always, Run(&REDUCE_DIVISION)),
     // The CPU back end keeps running addresses itself, in 32 bits.

@@ -134,7 +134,8 @@ impl Narrower<'_> {
             Op::Add => bound(0).saturating_add(bound(1)),
             Op::Mul => bound(0).saturating_mul(bound(1)),
             Op::Shl if short_shift => bound(0).saturating_mul(1 << bound(1)),
-            Op::And | Op::UMin => bound(0).min(bound(1)),
+            // A few bits of true 64-bit data are small too, but its twin would cost more than it saves.
+            Op::And | Op::UMin if bound(0).max(bound(1)) < u64::MAX => bound(0).min(bound(1)),
             Op::UDiv if nonzero_divisor() => bound(0) / bound(1),
             Op::LShr | Op::URem => bound(0),
             Op::Select => bound(1).max(bound(2)),

@@ -154,8 +154,9 @@ fn is_permutable(row: Row, places: Places) -> bool {
 fn load_row(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Nodes {
     let (whole, full) = (!row.is_split_at(places), builder.is_full(mask));
     if whole && row.bytes < 4 {
-        let fused = load_element(builder, row.fused(), places, mask);
-        (0..row.count).map(|index| builder.with_constant(Op::LShr, fused, (8 * row.bytes * index).into())).collect()
+        let words = load_row(builder, row.fused(), places, mask);
+        let starts = (0..row.total()).step_by(row.bytes as usize);
+        starts.map(|start| builder.with_constant(Op::LShr, words[start as usize / 4], (start % 4 * 8).into())).collect()
     } else if whole && row.total() == 8 && (places.stride() == Some(8) || !full) {
         let fused = load_element(builder, row.fused(), places, mask);
         let (low, high) = builder.halves(fused);

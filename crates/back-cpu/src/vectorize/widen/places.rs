@@ -23,7 +23,7 @@ pub enum Places {
 
 pub type GangPlaces = SmallVec<[Places; 4]>;
 
-/// What an access moves for each lane: a row of one to four elements.
+/// What an access moves for each lane: a row of elements, of at most 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
     pub element: Element,
@@ -46,14 +46,10 @@ impl Row<'_> {
         Row { count: 1, align: self.align.min(self.bytes), ..self }
     }
 
-    /// The whole row as one integer.
+    /// The same bytes as fewer integers: short elements as 32-bit words, and two words as one of 64 bits.
     pub fn fused(self) -> Self {
-        Row {
-            element: if self.total() == 8 { Element::I64 } else { Element::I32 },
-            bytes: self.total(),
-            count: 1,
-            ..self
-        }
+        let (element, bytes) = if self.bytes < 4 { (Element::I32, self.total().min(4)) } else { (Element::I64, 8) };
+        Row { element, bytes, count: self.total() / bytes, ..self }
     }
 
     /// Whether the row's elements are best moved apart: each lane's row overlaps the next, or there is only one.

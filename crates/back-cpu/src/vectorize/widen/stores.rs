@@ -69,8 +69,16 @@ fn store_gang(builder: &mut Builder, row: Row, places: &[Places], rows: &[Nodes]
 fn store_row(builder: &mut Builder, row: Row, places: Places, values: &[Node], mask: Node) {
     let (whole, full) = (!row.is_split_at(places), builder.is_full(mask));
     if whole && (row.bytes < 4 || (row.total() == 8 && (places.stride() == Some(8) || !full))) {
-        let fused = fuse(builder, row, values);
-        return store_row(builder, row.fused(), places, &[fused], mask);
+        let pieces = values.chunks((row.count / row.fused().count) as usize);
+        let fused: Nodes = pieces.map(|piece| fuse(builder, row, piece)).collect();
+        return store_row(builder, row.fused(), places, &fused, mask);
+    }
+    if !whole && row.count > 1 {
+        for (index, &value) in (0..).zip(values) {
+            let places = places.plus(builder, index * row.bytes);
+            store_row(builder, row.single(), places, &[value], mask);
+        }
+        return;
     }
     if whole && full {
         let square: Nodes = values.iter().copied().cycle().take(16 / row.bytes as usize).collect();
@@ -134,7 +142,7 @@ fn store_consecutive(builder: &mut Builder, row: Row, first: Node, value: Node, 
     });
 }
 
-/// A row of at most 8 bytes as one integer.
+/// Neighbouring elements of a row as one integer.
 fn fuse(builder: &mut Builder, row: Row, values: &[Node]) -> Node {
     let integers: Nodes = values.iter().map(|&value| builder.bitcast(Element::I32, value)).collect();
     if row.bytes == 4 {
