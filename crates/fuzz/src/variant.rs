@@ -61,16 +61,24 @@ pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
 });
 
 impl Variant {
-    /// A handful for one seed, which always has what users get by default.
+    /// A handful for one seed: what users get by default, each lower level on each instruction set, and a few more.
     pub fn sample(seed: u64) -> Vec<Variant> {
         let mut random = Rng::with_seed(!seed);
         let checks_allocation = random.u32(..16) == 0;
+        let mut lower_levels = Vec::new();
+        for (level, isa) in
+            [Level::O0, Level::O1].into_iter().flat_map(|level| [(level, Isa::Avx2), (level, Isa::Avx512)])
+        {
+            let fits = |variant: &&Variant| {
+                variant.level == level && matches!(variant.stage, Stage::Machine(own, _) if own == isa)
+            };
+            lower_levels.extend(random.choice(Vec::from_iter(ALL.iter().filter(fits))));
+        }
         let mut is_chosen = |variant: &Variant| match *variant {
-            Variant { optional_passes: true, .. } => random.usize(..6) == 0,
+            Variant { optional_passes: true, .. } => random.usize(..12) == 0,
             Variant { level: Level::O2, general: false, stage: Stage::Machine(_, None), .. } => true,
-            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 5,
-            Variant { level: Level::O1, .. } => random.usize(..ALL.len()) < 2,
-            Variant { level: Level::O0, .. } => random.usize(..ALL.len()) < 1,
+            Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 3,
+            _ => lower_levels.contains(&variant),
         };
         ALL.iter()
             .filter(|variant| is_chosen(variant))
