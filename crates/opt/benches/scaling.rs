@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lanewright_ir::{LaunchFacts, Module, parse};
-use lanewright_opt::{Config, PASSES, Pass, Timings, run_common, run_passes};
+use lanewright_opt::{Config, PASSES, Pass, Timings, merge_accesses, run_common, run_passes, tidy};
 
 const LIMIT: f64 = 15.0;
 const PIECES: usize = 200;
@@ -20,7 +20,7 @@ const RUNS: u32 = 5;
 const NEGLIGIBLE: Duration = Duration::from_micros(100);
 
 /// `#` is the piece's number. A piece updates the variable at `sum`, and goes on in its last block.
-const KINDS: [(&str, &str); 5] = [
+const KINDS: [(&str, &str); 7] = [
     (
         "straight",
         "p#: ptr.global = offset mine, i64 #0
@@ -90,38 +90,92 @@ const KINDS: [(&str, &str); 5] = [
         store align 4 sum, new#
         barrier",
     ),
+    (
+        "arrays",
+        "grid#: plane = new_array i64 2, i64 2
+        jump head#(i64 0)
+    head#(k#: i64): unroll fully
+        p#: ptr.private = array_element grid#, k#, k#
+        old#: i32 = load align 4 sum
+        new#: i32 = add old#, i32 #
+        store align 4 p#, new#
+        copy size 4 align 4 sum, p#
+        j#: i64 = add k#, i64 1
+        c#: bool = icmp slt j#, i64 2
+        branch c#, head#(j#), done#
+    done#:",
+    ),
+    (
+        "calls",
+        "all#: words = aggregate data, i64 #
+        promised#: i64 = assume_uniform id
+        part#: words = sub_view all#, promised#, i64 1
+        p#: ptr.global = view_element part#, i64 #
+        any#: ptr.generic = cast_space p#
+        a#: f32 = load align 4 any#
+        pair#: f32x2 = aggregate a#, a#
+        b#: f32 = call @builtin.length_f32x2 pair#
+        store align 4 mine, b#
+        c#: bool = fcmp lt a#, b#
+        assert @text c#",
+    ),
 ];
 
 fn main() -> ExitCode {
     let pieces = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(PIECES);
     let inputs = KINDS.map(|(_, piece)| [pieces, 10 * pieces].map(|count| forms(kernel(piece, count))));
     println!("{pieces} pieces against {}: the worse ratio of two forms, and the larger kernel's time\n", 10 * pieces);
-    println!("{:34}{}", "", KINDS.map(|(name, _)| format!("{name:>18}")).concat());
-    let mut worst = 0.0;
+    println!("{:34}{}", "", KINDS.map(|(name, _)| format!("{name:>15}")).concat());
+    let mut worst: f64 = 0.0;
     for pass in PASSES {
-        print!("{:34}", pass.name);
-        for [small, large] in &inputs {
-            let times = small.iter().zip(large).map(|(small, large)| (time(pass, small), time(pass, large)));
-            let ratios = times
-                .filter(|&(_, large)| large > NEGLIGIBLE)
-                .map(|(small, large)| (large.div_duration_f64(small), large));
-            match ratios.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                Some((ratio, time)) => {
-                    print!("{ratio:>8.1} {:>6.1} ms", time.as_secs_f64() * 1e3);
-                    worst = ratio.max(worst);
-                }
-                None => print!("{:>18}", "-"),
-            }
-        }
-        println!();
+        worst = worst.max(row(pass.name, &inputs, |module| alone(pass, module)));
     }
+    worst = worst.max(row("merge-accesses, then tidy", &inputs, for_back_end));
     println!("\nThe worst ratio is {worst:.1}, and the limit is {LIMIT}.");
     if worst <= LIMIT { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Prints a line of the table, and gives its worst ratio.
+fn row(name: &str, inputs: &[[[Module; 2]; 2]], time: impl Fn(Module) -> Duration) -> f64 {
+    // The sizes take turns, so that both meet the same machine.
+    let least = |small: &Module, large: &Module| {
+        let start = Instant::now();
+        let runs = (0..).take_while(|&run| run < RUNS || start.elapsed() < PATIENCE);
+        let times = runs.map(|_| (time(small.clone()), time(large.clone())));
+        times.fold((Duration::MAX, Duration::MAX), |least, times| (least.0.min(times.0), least.1.min(times.1)))
+    };
+    print!("{name:34}");
+    let mut worst: f64 = 0.0;
+    for [small, large] in inputs {
+        let times = small.iter().zip(large).map(|(small, large)| least(small, large));
+        let ratios =
+            times.filter(|&(_, large)| large > NEGLIGIBLE).map(|(small, large)| (large.div_duration_f64(small), large));
+        match ratios.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((ratio, time)) => {
+                print!("{ratio:>6.1} {:>5.1} ms", time.as_secs_f64() * 1e3);
+                worst = worst.max(ratio);
+            }
+            None => print!("{:>15}", "-"),
+        }
+    }
+    println!();
+    worst
 }
 
 fn kernel(piece: &str, count: usize) -> Module {
     let mut text = String::from(
         r#"lir 1
+        type plane = ndarray i32 2
+        type words = view i32 global
+        global @text constant size 1 align 1
+        function @builtin.length_f32x2(pair: f32x2): f32 internal {
+        entry:
+            x: f32 = extract 0 pair
+            y: f32 = extract 1 pair
+            square: f32 = fmul contract x, x
+            total: f32 = fadd contract square, y
+            return total
+        }
         function @k(data: ptr.global, tile: ptr.local, n: i32) {
             kernel
             argument "data" "int*" buffer 4
@@ -149,13 +203,17 @@ fn forms(raw: Module) -> [Module; 2] {
 }
 
 /// With the analyses that the pass asks for.
-fn time(pass: &Pass, module: &Module) -> Duration {
-    let (start, mut least) = (Instant::now(), Duration::MAX);
-    for _ in (0..).take_while(|&run| run < RUNS || start.elapsed() < PATIENCE) {
-        let timings = Arc::new(Timings::default());
-        let config = Config { timings: Some(timings.clone()), ..Config::default() };
-        run_passes(&mut module.clone(), &[pass], Some(&LaunchFacts::general([64, 1, 1])), &config).unwrap();
-        least = least.min(timings.totals()[pass.name]);
-    }
-    least
+fn alone(pass: &Pass, mut module: Module) -> Duration {
+    let timings = Arc::new(Timings::default());
+    let config = Config { timings: Some(timings.clone()), ..Config::default() };
+    run_passes(&mut module, &[pass], Some(&LaunchFacts::general([64, 1, 1])), &config).unwrap();
+    timings.totals()[pass.name]
+}
+
+fn for_back_end(module: Module) -> Duration {
+    let mut kernel = module.kernels().next().unwrap().1.clone();
+    let start = Instant::now();
+    merge_accesses(&module, &mut kernel);
+    tidy(&mut kernel);
+    start.elapsed()
 }
