@@ -296,3 +296,24 @@ fn the_reproducible_mode_gives_the_same_bits_everywhere() {
         }
     }
 }
+
+#[test]
+fn every_optional_pass_can_be_switched_either_way_for_the_cpu() {
+    let folder = Folder::new();
+    folder.write("k.cl", "kernel void k(global int4 *p, int n) { for (int i = 0; i < n; i++) p[i] = p[i] / 3 + n; }");
+    folder.array("p.npy", "'<i4'", "False, 'shape': (4,)", [3, 6, 9, 12].into_iter().flat_map(i32::to_le_bytes));
+    let run = |option: &str| folder.succeeds(&format!("run k.cl --global 1 --arg p=p.npy --arg n=1 {option}"));
+    let (list, expected) = (folder.succeeds("opt --list"), run("-O0"));
+    for pass in list.lines().filter(|line| line.ends_with("(optional)")).filter_map(|line| line.split(' ').next()) {
+        assert_eq!(run(&format!("-cl-lw-with={pass}")), expected, "with {pass}");
+        assert_eq!(run(&format!("-cl-lw-without={pass}")), expected, "without {pass}");
+    }
+}
+
+#[test]
+fn the_gpu_pipeline_reduces_the_strength_of_a_rotated_loop() {
+    let folder = Folder::new();
+    folder.write("k.cl", include_str!("../../../benches/speed.d/matmul_naive.cl"));
+    let told = String::from_utf8(folder.output("opt k.cl --target ptx --remarks").stderr).unwrap();
+    assert!(told.contains("reduce-strength: keeps this in a counter of its own"), "{told}");
+}

@@ -29,8 +29,9 @@ pub fn run(module: &mut Module, context: &ModuleContext) -> Result<Change, Error
     let mut inference =
         Inference { module, remarks: context.remarks, copies: FxHashMap::default(), change: Change::Nothing };
     for id in kernels {
-        let mut kernel = inference.module.functions[id].clone();
+        let kernel = &inference.module.functions[id];
         if kernel.is_defined() && kernel.values.values().any(|data| data.ty == GENERIC) {
+            let mut kernel = kernel.clone();
             let global = |&param: &Value| {
                 if kernel[param].ty == GENERIC { Type::Pointer(AddressSpace::Global) } else { kernel[param].ty }
             };

@@ -33,6 +33,7 @@ const CONSTRAINTS: &[(Constraint, &str)] = &[
     (Needs(&LOOP_INVARIANT_MOTION, &ROTATE_LOOPS), "a rotated loop's body is certain to run, so its loads can move"),
     (FollowedBy(&INFER_KERNEL_ADDRESS_SPACES, &INFER_LOCAL_ADDRESS_SPACES), "spaces spread from the parameters"),
     (Needs(&INFER_LOCAL_ADDRESS_SPACES, &SSA_STRUCTURES), "a pointer that is kept in memory has no known space"),
+    (Needs(&REDUCE_STRENGTH, &LOOP_INVARIANT_MOTION), "it takes only what lies outside a loop to be invariant"),
     (FollowedBy(&REDUCE_DIVISION, &LOOP_INVARIANT_MOTION), "it pays once the divisor's share has left the loop"),
     (FollowedBy(&CODE_PLACEMENT_AGGRESSIVE, &CLUSTER_MEMORY), "sinking would scatter a cluster again"),
     (FollowedBy(&MERGE_ACCESSES, &CLUSTER_MEMORY), "a cluster's size counts the accesses that will run"),

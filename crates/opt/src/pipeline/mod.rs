@@ -50,6 +50,8 @@ enum Condition {
     Cpu,
     /// Every other target.
     Gpu,
+    /// Like `Gpu`, and a CPU does not run it even when asked.
+    NeverCpu,
     WithoutGenericPointers,
     Asked,
 }
@@ -78,13 +80,13 @@ impl Row {
         let is_default = match self.condition {
             Condition::Always => true,
             Condition::Cpu => config.target.kind == TargetKind::Cpu,
-            Condition::Gpu => config.target.kind != TargetKind::Cpu,
+            Condition::Gpu | Condition::NeverCpu => config.target.kind != TargetKind::Cpu,
             Condition::WithoutGenericPointers => !config.target.has_generic_pointers,
             Condition::Asked => false,
         };
         let is_asked =
             || matches!(self.step, Step::Run(pass) | Step::IfChanged(pass, _) if config.pipelines.is_asked(pass));
-        self.levels.contains(&config.level) && (is_default || is_asked())
+        self.levels.contains(&config.level) && (is_default || (self.condition != Condition::NeverCpu && is_asked()))
     }
 
     /// Whether some back end depends on it.
