@@ -38,7 +38,7 @@ impl Worker {
         let number = variant.number().context("an unknown variant")?;
         send(&mut requests, &format!("{question}\n{number}\n{case}"))?;
         let Some(reply) = receive(&mut replies)? else {
-            return Ok(Some(Fault::new(format!("the process ended with {}", child.wait()?), "SIGALRM means a hang")));
+            return Ok(Some(Fault::new(format!("the process ended with {}", child.wait()?), "SIGPROF means a hang")));
         };
         let fault = reply.split_once('\n').map(|(kind, detail)| Fault::new(kind, detail));
         if fault.as_ref().is_some_and(|fault| fault.kind.starts_with(PANIC)) {
@@ -81,11 +81,13 @@ pub fn serve() -> Result<()> {
     Ok(())
 }
 
-/// Zero cancels the alarm.
+/// Counts processor time, so that a busy machine raises no false alarm. Zero cancels it.
 #[allow(unsafe_code)]
 fn end_process_after(seconds: u32) {
-    // SAFETY: `alarm` touches no memory, and its signal has the default action.
-    unsafe { libc::alarm(seconds) };
+    let time = |seconds: u32| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 };
+    let timer = libc::itimerval { it_interval: time(0), it_value: time(seconds) };
+    // SAFETY: the call only reads `timer`, and its signal has the default action.
+    unsafe { libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) };
 }
 
 fn send(pipe: &mut impl Write, message: &str) -> io::Result<()> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lanewright_ir::{LaunchFacts, Module, parse};
-use lanewright_opt::{Config, PASSES, Pass, Timings, merge_accesses, run_common, run_passes, tidy};
+use lanewright_opt::{Config, InlineMode, PASSES, Pass, Timings, merge_accesses, run_common, run_passes, tidy};
 
 const LIMIT: f64 = 15.0;
 const PIECES: usize = 200;
@@ -122,6 +122,9 @@ const KINDS: [(&str, &str); 7] = [
 ];
 
 fn main() -> ExitCode {
+    // Once it has freed a block this large, glibc keeps memory between runs. Otherwise only the larger kernel would pay
+    // for fresh pages on every run.
+    drop(std::hint::black_box(vec![0u8; 31 << 20]));
     let pieces = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(PIECES);
     let inputs = KINDS.map(|(_, piece)| [pieces, 10 * pieces].map(|count| forms(kernel(piece, count))));
     println!("{pieces} pieces against {}: the worse ratio of two forms, and the larger kernel's time\n", 10 * pieces);
@@ -198,7 +201,8 @@ fn kernel(piece: &str, count: usize) -> Module {
 
 fn forms(raw: Module) -> [Module; 2] {
     let mut simplified = raw.clone();
-    run_common(&mut simplified, &Config::default()).unwrap();
+    // Its budget would leave calls in the larger kernel only.
+    run_common(&mut simplified, &Config { inlining: InlineMode::Disabled, ..Config::default() }).unwrap();
     [raw, simplified]
 }
 
