@@ -30,6 +30,7 @@ pub struct Arena {
 }
 
 impl Launch {
+    /// Runs the [part](lanewright_ir::LaunchFacts::parts) of `range` that the executable was compiled for.
     /// `variables` has the address of each of the module's variables in constant or global memory.
     pub fn new(
         executable: Arc<Executable>,
@@ -54,11 +55,13 @@ impl Launch {
             words[frame.index(Word::GlobalSize(axis))] = range.global[axis];
             words[frame.index(Word::GroupCount(axis))] = groups;
         }
-        let tile = executable.interface.tiling.tile_size(range, threads);
-        let tile_counts = std::array::from_fn(|axis| range.global[axis].div_ceil(tile[axis]));
+        let tiling = &executable.interface.tiling;
+        let global = range.extent_of_groups(tiling.local);
+        let tile = tiling.tile_size(global, threads);
+        let tile_counts = std::array::from_fn(|axis| global[axis].div_ceil(tile[axis]));
         // A masked vector may be read whole where it straddles the end of the last variable.
         let frame_bytes = frame.size as usize + frame::ALIGNMENT as usize;
-        Ok(Launch { executable, words, frame_bytes, global: range.global, tile, tile_counts })
+        Ok(Launch { executable, words, frame_bytes, global, tile, tile_counts })
     }
 
     /// Tasks are independent, but a work-group may wait for an earlier one, so they must start in ascending order.

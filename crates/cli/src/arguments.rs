@@ -69,7 +69,7 @@ fn convert(kernel: &Kernel, index: usize, text: &str) -> Attempt<Bound> {
         ParamKind::Local { element_size } => {
             Argument::Local(count(text.strip_prefix("zeros:").unwrap_or(text))?.saturating_mul(element_size.max(1)))
         }
-        ParamKind::Scalar | ParamKind::Bytes(_) => {
+        ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler | ParamKind::Bytes(_) => {
             Argument::value(&value(text, element, kernel.value_size(index).unwrap_or_default())?)
         }
     };

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use lanewright_ir::{Location, Op, Query, Shuffle, SubGroupQuery, Type};
+use lanewright_ir::{AddressSpace, Location, Op, Query, Shuffle, SubGroupQuery, Type};
 use rustc_hash::FxHashMap;
 
 use crate::memory::Area;
@@ -77,6 +77,11 @@ pub(crate) enum Step {
         arms: [Register; 2],
         width: usize,
     },
+    IsInSpace {
+        to: Register,
+        pointer: Register,
+        space: AddressSpace,
+    },
     Access(Access),
     /// Follows an access by which a work-item could be waiting for another.
     Poll,
@@ -102,6 +107,7 @@ pub(crate) struct Exchange {
 pub(crate) enum ExchangeKind {
     AssumeUniform,
     FirstActive,
+    Ballot,
     Shuffle(Shuffle),
 }
 

@@ -42,7 +42,7 @@ impl<'a> Group<'a> {
 
     pub fn run(&mut self, group_id: [u64; 3]) -> Result<(), KernelFailure> {
         memory::clear(&self.local_storage);
-        for local_id in points(self.range.local.map(u64::from)) {
+        for local_id in points(self.range.size_of_group(group_id).map(u64::from)) {
             let mut item = self.spare.pop().unwrap_or_else(|| WorkItem::new(self.code));
             item.start(self.code, self.range, group_id, local_id);
             self.give_turn(item)?;

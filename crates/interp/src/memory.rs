@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use cranelift_entity::EntityRef;
-use lanewright_ir::GlobalData;
+use lanewright_ir::{AddressSpace, GlobalData};
 
 /// Global or constant memory, and the address by which the kernel knows it.
 #[derive(Clone, Copy)]
@@ -89,6 +89,12 @@ impl<'a> Memory<'a> {
             None => self.regions.iter().copied().find_map(inside),
         };
         found.or((length == 0).then_some(&[])).ok_or_else(|| self.describe_overrun(address, length, verb))
+    }
+
+    pub fn space_of(&self, address: u64) -> AddressSpace {
+        let areas = [(self.private, AddressSpace::Private), (self.local, AddressSpace::Local)];
+        let found = areas.into_iter().find(|((area, storage), _)| area.nearest(address, storage).is_some());
+        found.map_or(AddressSpace::Global, |(_, space)| space)
     }
 
     #[inline]

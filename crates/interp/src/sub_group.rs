@@ -20,10 +20,15 @@ pub(crate) fn take_active(waiting: &mut Vec<WorkItem>, code: &Code) -> Vec<WorkI
 pub(crate) fn exchange(active: &mut [WorkItem], Exchange { kind, to, from, number }: Exchange) -> Result<(), usize> {
     let offered: Vec<(u32, u64)> = active.iter().map(|item| (item.lane(), item.registers[from])).collect();
     let first = offered[0].1;
+    let ballot = offered.iter().fold(0, |bits, &(lane, vote)| bits | (vote & 1) << lane);
     for (index, item) in active.iter_mut().enumerate() {
         let (lane, number) = (item.lane(), item.registers[number] as u32);
         let source = match kind {
             ExchangeKind::AssumeUniform if item.registers[from] != first => return Err(index),
+            ExchangeKind::Ballot => {
+                item.registers[to] = ballot;
+                continue;
+            }
             ExchangeKind::AssumeUniform | ExchangeKind::FirstActive => None,
             ExchangeKind::Shuffle(Shuffle::Absolute) => Some(number),
             ExchangeKind::Shuffle(Shuffle::Xor) => Some(lane ^ number),

@@ -38,7 +38,8 @@ impl WorkItem {
     /// Makes this a new work-item. The old one's values may stay, since each is defined before it is used.
     pub fn start(&mut self, code: &Code, range: &NdRange, group_id: [u64; 3], local_id: [u64; 3]) {
         self.next = 0;
-        let ([width, height, depth], size) = (range.local.map(u64::from), u64::from(code.sub_group_size));
+        let (own_size, size) = (range.size_of_group(group_id).map(u64::from), u64::from(code.sub_group_size));
+        let [width, height, depth] = own_size;
         let position = (local_id[2] * height + local_id[1]) * width + local_id[0];
         for &query in SubGroupQuery::ALL {
             self.registers[sub_group_register(query)] = match query {
@@ -56,7 +57,8 @@ impl WorkItem {
                     Query::LocalId => local_id[axis],
                     Query::GroupId => group_id[axis],
                     Query::GlobalSize => range.global[axis],
-                    Query::LocalSize => local_size,
+                    Query::LocalSize => own_size[axis],
+                    Query::EnqueuedLocalSize => local_size,
                     Query::GroupCount => group_count,
                     Query::GlobalOffset => range.offset[axis],
                     Query::Dimensions => range.dimensions.into(),
@@ -82,6 +84,9 @@ impl WorkItem {
                 Step::Select { to, condition, arms, width } => {
                     let from = arms[usize::from(registers[condition] == 0)];
                     move_value(registers, to, from, width);
+                }
+                Step::IsInSpace { to, pointer, space } => {
+                    registers[to] = (memory.space_of(registers[pointer]) == space).into()
                 }
                 Step::Poll if polls == POLLS_PER_TURN => return Ok(Pause::Polling),
                 Step::Poll => polls += 1,

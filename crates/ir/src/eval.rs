@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::{FloatCondition, IntCondition, Op, Rounding, Type, TypeRule};
+use crate::{FloatCondition, IMAGE_FORMAT_SHIFT, IntCondition, Op, Rounding, Type, TypeRule};
 
 /// The bits that `op` gives for these operands, or `None` if it is not a pure scalar operation on so many.
 ///
@@ -159,6 +159,7 @@ fn convert(op: Op, to: Type, from: Type, a: u64) -> Option<u64> {
     let sign_bit = || 1u64 << (to.bits() - 1);
     Some(match op {
         Op::Trunc | Op::ZExt | Op::Bitcast | Op::PointerToInt | Op::IntToPointer | Op::CastSpace => a,
+        Op::ImageFormat => a >> IMAGE_FORMAT_SHIFT,
         Op::SExt => from.sign_extend(a) as u64,
         Op::FConvert => float_bits(to, float_value(from, a)),
         Op::FloatToSigned => {

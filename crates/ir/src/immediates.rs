@@ -104,7 +104,10 @@ named! {
         LocalId = "local_id",
         GroupId = "group_id",
         GlobalSize = "global_size",
+        /// Of the work-item's own group, which may be short if it is the last.
         LocalSize = "local_size",
+        /// Of a group that is not short.
+        EnqueuedLocalSize = "enqueued_local_size",
         GroupCount = "group_count",
         GlobalOffset = "global_offset",
         /// The same in every dimension.
@@ -146,6 +149,28 @@ named! {
         Ptx = "ptx",
         SpirV = "spirv",
         OpenClC = "opencl-c",
+    }
+}
+
+named! {
+    ImageKind {
+        D1 = "1d",
+        D1Array = "1d_array",
+        D1Buffer = "1d_buffer",
+        D2 = "2d",
+        D2Array = "2d_array",
+        D2Depth = "2d_depth",
+        D2ArrayDepth = "2d_array_depth",
+        D3 = "3d",
+    }
+}
+
+named! {
+    /// What a kernel may do with an image.
+    ImageAccess {
+        ReadOnly = "read_only",
+        WriteOnly = "write_only",
+        ReadWrite = "read_write",
     }
 }
 

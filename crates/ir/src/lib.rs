@@ -40,14 +40,14 @@ pub use function::{
 };
 pub use groups::Groups;
 pub use immediates::{
-    Access, AtomicKind, Flags, FloatCondition, IntCondition, MemoryOrder, Ordering, Query, Rounding, Scope, Shuffle,
-    SubGroupQuery, TargetKind,
+    Access, AtomicKind, Flags, FloatCondition, ImageAccess, ImageKind, IntCondition, MemoryOrder, Ordering, Query,
+    Rounding, Scope, Shuffle, SubGroupQuery, TargetKind,
 };
 pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
 pub use location::{File, Location};
 pub use loops::{Loop, Loops};
-pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, ParamKind, Relocation};
+pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, PRINT_LOG, ParamKind, Relocation};
 pub use ops::{Effects, Op, OpInfo, TypeRule};
 pub use text::{FunctionText, parse};
-pub use types::{AddressSpace, Composite, CompositeId, Field, Layout, Number, Type, TypeTable};
+pub use types::{AddressSpace, Composite, CompositeId, Field, IMAGE_FORMAT_SHIFT, Layout, Number, Type, TypeTable};
 pub use verify::{VerifyError, verify, verify_function};

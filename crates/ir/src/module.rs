@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{AddressSpace, File, Function, Layout, Location, TypeTable};
+use crate::{AddressSpace, File, Function, ImageAccess, ImageKind, Layout, Linkage, Location, TypeTable};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -35,10 +35,14 @@ impl Module {
     }
 }
 
+/// The name of the global variable that a module's `print` operations append to. Each launch has its own.
+pub const PRINT_LOG: &str = "lanewright.print_log";
+
 /// A variable in constant, global or local memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GlobalData {
     pub name: String,
+    pub linkage: Linkage,
     pub space: AddressSpace,
     pub layout: Layout,
     /// The first bytes; the rest are zero. Local memory has no initial contents.
@@ -68,6 +72,10 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     /// A power of two, up to [`Self::MAX_SUB_GROUP_SIZE`].
     pub required_sub_group_size: Option<u32>,
+    /// The group size need not divide the global size.
+    pub allows_short_groups: bool,
+    /// As the source spells them, for the host to read.
+    pub attributes: String,
 }
 
 impl Kernel {
@@ -93,17 +101,22 @@ pub struct KernelParam {
     pub is_volatile: bool,
     /// While the kernel runs, what it writes through this pointer is reached through no other, and the reverse.
     pub is_restrict: bool,
-    /// Each value of this scalar gets a variant of the kernel, in which it is a constant.
+    /// Each value of this scalar or sampler, or each format of this image, gets a variant of the kernel in which it is
+    /// a constant.
     pub is_specialized: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParamKind {
-    /// A number or a sampler, passed as itself.
+    /// A number, passed as itself.
     Scalar,
+    /// Passed as its handle, like a number.
+    Image(ImageKind, ImageAccess),
+    /// Passed as its handle, like a number.
+    Sampler,
     /// A vector or a structure. The function receives a constant pointer to a copy of the host's bytes.
     Bytes(Layout),
-    /// An image, or a pointer to global or constant memory, whose elements have this size. A generic pointer is global.
+    /// A pointer to global or constant memory, whose elements have this size. A generic pointer is global.
     Buffer { element_size: u64 },
     /// A pointer to local memory, of a size that the host chooses.
     Local { element_size: u64 },

@@ -1,8 +1,8 @@
 //! The table of operations: each one's name, type rule, effects and algebra, and what it means.
 
 use crate::{
-    Access, AtomicKind, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query, Rounding, Shuffle, Slot,
-    SubGroupQuery,
+    Access, AddressSpace, AtomicKind, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query, Rounding,
+    Shuffle, Slot, SubGroupQuery,
 };
 
 /// One row of the table.
@@ -190,6 +190,8 @@ operations! {
     GlobalAddress(Global) = "global_address", Special, [];
     /// The pointer `a`, moved by the `i64` number of bytes `b`. It may only be used to reach `a`'s allocation.
     Offset = "offset", Special, [];
+    /// Whether the generic pointer `a` points into global, local or private memory. A null pointer is global.
+    IsInSpace(AddressSpace) = "is_in_space", Special, [];
 
     /// The address of the element at the `i64` index `b` of the view `a`.
     ViewElement = "view_element", Special, [];
@@ -228,6 +230,8 @@ operations! {
     /// Waits until every work-item of the group has arrived here or has finished.
     Barrier = "barrier", Special, [SYNCHRONIZES, CONVERGENT];
 
+    /// The format of the image `a`, as an `i32`: the bits of its handle from [`IMAGE_FORMAT_SHIFT`](crate::IMAGE_FORMAT_SHIFT) up.
+    ImageFormat = "image_format", Convert, [];
     /// The `f32x4` that the sampler `b` finds in the image `a` at the `f32` coordinates `c` and `d`.
     ImageSample = "image_sample", Special, [READS];
     /// Writes the `f32x4` texel `d` to the image `a` at the `i32` coordinates `b` and `c`.
@@ -243,6 +247,10 @@ operations! {
     FirstActive = "first_active", Special, [CONVERGENT];
     /// The scalar `a` of the lane that the `i32` number `b` picks. If that lane is not active, of the first that is.
     Shuffle(Shuffle) = "shuffle", Special, [CONVERGENT];
+    /// An `i64` with a bit for each active lane in which the truth value `a` holds.
+    Ballot = "ballot", Special, [CONVERGENT];
+    /// Waits for the active lanes, and lets them see each other's writes.
+    SubGroupBarrier = "sub_group_barrier", Special, [SYNCHRONIZES, CONVERGENT];
     /// Reads a number or a vector for each lane, from the pointer `a` that they all share. Element `i` of lane `l` is
     /// the one at index `i * size + l`, with the kernel's sub-group size.
     BlockRead = "block_read", Special, [READS, CONVERGENT];

@@ -44,7 +44,7 @@ pub enum Type {
     F32,
     F64,
     Pointer(AddressSpace),
-    /// A 64-bit handle to texels in global memory.
+    /// A 64-bit handle to texels in global memory: the address of their description, below their format.
     Image,
     /// A 64-bit handle to a way of reading images.
     Sampler,
@@ -52,6 +52,10 @@ pub enum Type {
     Vector(Number, u8),
     Composite(CompositeId),
 }
+
+/// An image's handle has its format from this bit up, where code can be specialized on it. The runtime and the library
+/// of built-in functions agree on what the format and the description hold.
+pub const IMAGE_FORMAT_SHIFT: u32 = 48;
 
 impl From<Number> for Type {
     fn from(number: Number) -> Type {

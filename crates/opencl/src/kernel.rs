@@ -91,7 +91,7 @@ pub fn set_argument(kernel: Ref<Kernel>, index: cl_uint, size: usize, value: In<
             require(size > 0, CL_INVALID_ARG_SIZE)?;
             Setting::Plain(Argument::Local(size as u64))
         }
-        ParamKind::Scalar | ParamKind::Bytes(_) => {
+        ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler | ParamKind::Bytes(_) => {
             require(!value.is_null(), CL_INVALID_ARG_VALUE)?;
             require(kernel.kernel.value_size(index) == Some(size), CL_INVALID_ARG_SIZE)?;
             let bytes = value.cast::<u8>();
@@ -178,7 +178,9 @@ pub fn get_argument_info(kernel: Ref<Kernel>, index: cl_uint, name: cl_kernel_ar
         CL_KERNEL_ARG_TYPE_QUALIFIER => Info::ulong(qualifiers(param)),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Info::uint(CL_KERNEL_ARG_ACCESS_NONE),
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::uint(match param.kind {
-            ParamKind::Scalar | ParamKind::Bytes(_) => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler | ParamKind::Bytes(_) => {
+                CL_KERNEL_ARG_ADDRESS_PRIVATE
+            }
             ParamKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
             ParamKind::Buffer { .. } => match kernel.kernel.param_type(index as usize).address_space() {
                 Some(AddressSpace::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,

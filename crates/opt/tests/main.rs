@@ -21,6 +21,7 @@ fn verifying(level: Level) -> Config {
 /// A large launch in one dimension, with every fact in the compiler's favour.
 fn launch(group_size: u32) -> LaunchFacts {
     LaunchFacts {
+        enqueued: None,
         local: [group_size, 1, 1],
         global_class: [128, 1, 1],
         zero_offset: true,

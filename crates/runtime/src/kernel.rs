@@ -44,7 +44,9 @@ impl Kernel {
     /// The size of a parameter that is passed by value.
     pub fn value_size(&self, index: usize) -> Option<usize> {
         match self.params()[index].kind {
-            ParamKind::Scalar => Some(self.param_type(index).bytes() as usize),
+            ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler => {
+                Some(self.param_type(index).bytes() as usize)
+            }
             ParamKind::Bytes(layout) => Some(layout.size as usize),
             ParamKind::Buffer { .. } | ParamKind::Local { .. } => None,
         }

@@ -1,7 +1,7 @@
 //! How the work-items of a launch are cut into tiles, and where in a tile each lane is.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Cfg, Effects, Function, Kernel, LaunchFacts, NdRange, Op, Query, Terminator, Type, Value};
+use lanewright_ir::{Cfg, Effects, Function, Kernel, LaunchFacts, Op, Query, Terminator, Type, Value};
 use lanewright_opt::analysis::{Dominators, Loop, Loops};
 use rustc_hash::FxHashSet;
 
@@ -130,7 +130,9 @@ fn decides_a_branch_in_a_loop(function: &Function, cfg: &Cfg, loops: &Loops, sou
 #[derive(Clone, Debug)]
 pub struct Tiling {
     pub lanes: u32,
-    /// The group size, if a tile is a work-group.
+    /// The size of the groups that the code runs.
+    pub local: [u32; 3],
+    /// The same, if a tile is a work-group.
     pub group: Option<[u32; 3]>,
     /// The length of a row, if rows are so short that the first axis runs through them one after another.
     pub folded_row: Option<u32>,
@@ -159,6 +161,7 @@ impl Tiling {
         let group = grouped.then_some(facts.local);
         Tiling {
             lanes,
+            local: facts.local,
             group,
             folded_row,
             blocked: false,
@@ -242,7 +245,7 @@ impl Tiling {
     }
 
     /// The size of all but the last tiles: large enough to make a call cheap, small enough to share the work out.
-    pub fn tile_size(&self, range: &NdRange, threads: usize) -> [u64; 3] {
+    pub fn tile_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
         const TILES_PER_THREAD: u64 = 32;
         const MOST_ITEMS: u64 = 8192;
         const BLOCK_ROWS: u64 = 64;
@@ -250,9 +253,9 @@ impl Tiling {
             return group.map(u64::from);
         }
         let step = u64::from(self.gang_lanes);
-        let items = range.global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
+        let items = global.iter().fold(1u64, |product, &size| product.saturating_mul(size));
         let wanted = (items / (TILES_PER_THREAD * threads as u64)).clamp(step, MOST_ITEMS);
-        let [columns, rows, layers] = range.global;
+        let [columns, rows, layers] = global;
         let (width, row_step) = match self.folded_row {
             Some(row) => (row.into(), LaunchFacts::WIDE.into()),
             None if self.blocked => {

@@ -40,6 +40,8 @@ pub(super) fn declare(program: &Program, instance: Instance, name: String) -> ir
     declared.linkage = Linkage::Internal;
     declared.inlining = function.inlining;
     declared.kernel = function.definition.as_ref().filter(|_| instance.is_launched).map(|definition| Kernel {
+        allows_short_groups: false,
+        attributes: String::new(),
         params: definition.kernel_parameters.clone(),
         required_sub_group_size: None,
         required_group_size: function.required_group_size,

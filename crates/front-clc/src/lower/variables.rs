@@ -30,6 +30,7 @@ impl Unit<'_> {
             self.note_missing(name, used_at);
         }
         let global = module.globals.push(GlobalData {
+            linkage: lanewright_ir::Linkage::Internal,
             name: self.unique_name(name),
             space,
             layout: self.layout(variable),

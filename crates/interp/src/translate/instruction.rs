@@ -57,6 +57,12 @@ impl<'a> Translator<'a> {
             Op::AssumeUniform => self.exchange(body, ExchangeKind::AssumeUniform, [to, a, b]),
             Op::FirstActive => self.exchange(body, ExchangeKind::FirstActive, [to, a, b]),
             Op::Shuffle(kind) => self.exchange(body, ExchangeKind::Shuffle(kind), [to, a, b]),
+            Op::Ballot => self.exchange(body, ExchangeKind::Ballot, [to, a, b]),
+            Op::SubGroupBarrier => {
+                let unused = self.constant(0);
+                self.exchange(body, ExchangeKind::FirstActive, [unused; 3]);
+            }
+            Op::IsInSpace(space) => self.emit(Step::IsInSpace { to, pointer: a, space }),
             Op::BlockRead => self.block_read(to, a, ty),
             Op::Print => self.access(Access::Print { log: a, values: registers[1..].to_vec() }),
             Op::Assert(message) => self.assertion(a, message),

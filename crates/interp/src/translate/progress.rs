@@ -17,7 +17,9 @@ pub(super) struct Progress {
 
 pub(super) fn has_exchanges(module: &Module) -> bool {
     let mut values = module.functions.values().flat_map(|function| function.values.values());
-    values.any(|data| matches!(data.op, Op::AssumeUniform | Op::FirstActive | Op::Shuffle(_)))
+    values.any(|data| {
+        matches!(data.op, Op::AssumeUniform | Op::FirstActive | Op::Shuffle(_) | Op::Ballot | Op::SubGroupBarrier)
+    })
 }
 
 impl Translator<'_> {

@@ -48,6 +48,9 @@ const FLAGS: [(Flags, &str); 6] = [
 const LINKAGES: [(Linkage, &str); 3] =
     [(Linkage::Internal, "internal"), (Linkage::Imported, "imported"), (Linkage::Builtin, "builtin")];
 
+/// A variable is internal unless it says otherwise.
+const VARIABLE_LINKAGES: [(Linkage, &str); 2] = [(Linkage::Exported, "exported"), (Linkage::Imported, "imported")];
+
 const INLININGS: [(Inlining, &str); 2] = [(Inlining::Always, "inline"), (Inlining::Never, "noinline")];
 
 fn spelling<T: PartialEq>(table: &[(T, &'static str)], item: T) -> Option<&'static str> {

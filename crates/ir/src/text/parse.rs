@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::lexer::{Fault, Lexer, Parsed, Symbol};
 use super::parse_function::parse_function;
-use super::{SCALARS, SPACES, VERSION, meaning};
+use super::{SCALARS, SPACES, VARIABLE_LINKAGES, VERSION, meaning};
 use crate::verify::Site;
 use crate::*;
 
@@ -178,11 +178,12 @@ fn type_definition<'a>(
     Ok(())
 }
 
-/// "global" symbol SPACE layout ("bytes" HEX)? ("relocate" OFFSET symbol)*
+/// "global" symbol SPACE layout ("exported" | "imported")? ("bytes" HEX)? ("relocate" OFFSET symbol)*
 fn global(lexer: &mut Lexer, names: &Names) -> Parsed<GlobalData> {
     let start = *lexer;
     let (name, space, layout) = (lexer.symbol()?.0, space(lexer)?, layout(lexer)?);
-    let mut global = GlobalData { name, space, layout, contents: Vec::new(), relocations: Vec::new() };
+    let linkage = lexer.take_if(|word| meaning(&VARIABLE_LINKAGES, word)).unwrap_or(Linkage::Internal);
+    let mut global = GlobalData { name, linkage, space, layout, contents: Vec::new(), relocations: Vec::new() };
     if lexer.eat("bytes") {
         global.contents = lexer.take("pairs of hexadecimal digits", |word| {
             (0..word.len()).step_by(2).map(|at| u8::from_str_radix(word.get(at..at + 2)?, 16).ok()).collect()
@@ -195,7 +196,7 @@ fn global(lexer: &mut Lexer, names: &Names) -> Parsed<GlobalData> {
     Ok(global)
 }
 
-fn space(lexer: &mut Lexer) -> Parsed<AddressSpace> {
+pub fn space(lexer: &mut Lexer) -> Parsed<AddressSpace> {
     lexer.take("an address space", |word| meaning(&SPACES, word))
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Fault, Lexer, Parsed};
-use super::parse::{Names, Spans, Table, alignment, layout};
+use super::parse::{Names, Spans, Table, alignment, layout, space};
 use super::{FLAGS, INLININGS, LINKAGES, meaning};
 use crate::verify::Site;
 use crate::*;
@@ -169,6 +169,7 @@ impl<'a> Parser<'a, '_> {
             "slot_address" => Op::SlotAddress(self.slots.find(lexer)?),
             "global_address" => Op::GlobalAddress(self.names.globals.find(lexer)?),
             "call" => Op::Call(self.names.functions.find(lexer)?),
+            "is_in_space" => Op::IsInSpace(space(lexer)?),
             "load" => Op::Load(access(lexer)?),
             "store" => Op::Store(access(lexer)?),
             name @ ("copy" | "zero") => {
@@ -257,13 +258,15 @@ fn constant(ty: Type, word: &str) -> Option<u64> {
     }
 }
 
-/// kernel = "kernel" ("group" X Y Z)? ("sub_group" SIZE)? argument*
+/// kernel = "kernel" ("group" X Y Z)? ("sub_group" SIZE)? "short_groups"? ("attributes" STRING)? argument*
 fn kernel(lexer: &mut Lexer) -> Parsed<Kernel> {
     let mut kernel = Kernel::default();
     if lexer.eat("group") {
         kernel.required_group_size = Some([lexer.number()?, lexer.number()?, lexer.number()?]);
     }
     kernel.required_sub_group_size = lexer.eat("sub_group").then(|| lexer.number()).transpose()?;
+    kernel.allows_short_groups = lexer.eat("short_groups");
+    kernel.attributes = lexer.eat("attributes").then(|| lexer.string()).transpose()?.unwrap_or_default();
     lexer.end_line()?;
     while lexer.eat("argument") {
         kernel.params.push(argument(lexer)?);
@@ -272,7 +275,8 @@ fn kernel(lexer: &mut Lexer) -> Parsed<Kernel> {
     Ok(kernel)
 }
 
-/// "argument" NAME TYPE ("scalar" | "bytes" layout | "buffer" SIZE | "local" SIZE) ("of" ELEMENT)? QUALIFIER*
+/// "argument" NAME TYPE ("scalar" | "bytes" layout | "buffer" SIZE | "local" SIZE | "image" KIND ACCESS | "sampler")
+///     ("of" ELEMENT)? QUALIFIER*
 fn argument(lexer: &mut Lexer) -> Parsed<KernelParam> {
     let (name, type_name, start) = (lexer.string()?, lexer.string()?, *lexer);
     let kind = match lexer.advance() {
@@ -280,7 +284,12 @@ fn argument(lexer: &mut Lexer) -> Parsed<KernelParam> {
         "bytes" => ParamKind::Bytes(layout(lexer)?),
         "buffer" => ParamKind::Buffer { element_size: lexer.number()? },
         "local" => ParamKind::Local { element_size: lexer.number()? },
-        _ => return start.expected("`scalar`, `bytes`, `buffer` or `local`"),
+        "image" => ParamKind::Image(
+            one_of(lexer, ImageKind::ALL, ImageKind::name)?,
+            one_of(lexer, ImageAccess::ALL, ImageAccess::name)?,
+        ),
+        "sampler" => ParamKind::Sampler,
+        _ => return start.expected("`scalar`, `bytes`, `buffer`, `local`, `image` or `sampler`"),
     };
     let element_name = lexer.eat("of").then(|| lexer.string()).transpose()?;
     let [is_const, is_volatile, is_restrict, is_specialized] =

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{FLAGS, INLININGS, LINKAGES, SCALARS, SPACES, VERSION, is_word_character, spelling};
+use super::{FLAGS, INLININGS, LINKAGES, SCALARS, SPACES, VARIABLE_LINKAGES, VERSION, is_word_character, spelling};
 use crate::verify::Site;
 use crate::*;
 
@@ -22,6 +22,7 @@ impl Display for Module {
         let symbols = Symbols::new(self);
         for (id, global) in self.globals.iter() {
             write!(f, "global {} {} {}", symbols.globals[id.index()], global.space, global.layout)?;
+            spelling(&VARIABLE_LINKAGES, global.linkage).map_or(Ok(()), |word| write!(f, " {word}"))?;
             if !global.contents.is_empty() {
                 f.write_str(" bytes ")?;
                 global.contents.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
@@ -270,6 +271,7 @@ impl<'a> Printer<'a> {
                 write!(f, " {}", Symbol::at(&self.symbols.globals, global.index()))
             }
             Op::Call(callee) => write!(f, " {}", Symbol::at(&self.symbols.functions, callee.index())),
+            Op::IsInSpace(space) => write!(f, " {space}"),
             Op::Load(access) | Op::Store(access) => write!(f, " {access}"),
             Op::Copy(access, size) | Op::Zero(access, size) => write!(f, " size {size} {access}"),
             Op::Atomic(kind, ordering) => write!(f, " {} {ordering}", kind.name()),
@@ -336,11 +338,19 @@ fn kernel_record(f: &mut Formatter, kernel: &Kernel) -> fmt::Result {
     if let Some(size) = kernel.required_sub_group_size {
         write!(f, " sub_group {size}")?;
     }
+    if kernel.allows_short_groups {
+        f.write_str(" short_groups")?;
+    }
+    if !kernel.attributes.is_empty() {
+        write!(f, " attributes {}", Quoted(&kernel.attributes))?;
+    }
     writeln!(f)?;
     for param in &kernel.params {
         write!(f, "    argument {} {} ", Quoted(&param.name), Quoted(&param.type_name))?;
         match param.kind {
             ParamKind::Scalar => f.write_str("scalar")?,
+            ParamKind::Image(kind, access) => write!(f, "image {} {}", kind.name(), access.name())?,
+            ParamKind::Sampler => f.write_str("sampler")?,
             ParamKind::Bytes(layout) => write!(f, "bytes {layout}")?,
             ParamKind::Buffer { element_size } => write!(f, "buffer {element_size}")?,
             ParamKind::Local { element_size } => write!(f, "local {element_size}")?,

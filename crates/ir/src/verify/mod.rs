@@ -93,7 +93,8 @@ pub(crate) fn check_composite(types: &TypeTable, composite: &Composite) -> Check
 }
 
 pub(crate) fn check_global(global: &GlobalData) -> Check {
-    let GlobalData { name, space, layout, contents, relocations } = global;
+    let GlobalData { name, linkage, space, layout, contents, relocations } = global;
+    require!(*linkage != Linkage::Builtin, "`{name}` is a variable, so it is not a built-in function");
     require!(!matches!(space, AddressSpace::Private | AddressSpace::Generic), "`{name}` cannot be in {space} memory");
     require!(layout.align.is_power_of_two(), "the alignment of `{name}` is not a power of two");
     let mut ends =
@@ -153,16 +154,17 @@ impl Verifier<'_> {
         for (record, &param) in kernel.params.iter().zip(params) {
             let ty = self.function[param].ty;
             let fits = match record.kind {
-                ParamKind::Scalar => ty.number().is_some() || ty == Type::Sampler,
+                ParamKind::Scalar => ty.number().is_some(),
+                ParamKind::Image(..) => ty == Type::Image,
+                ParamKind::Sampler => ty == Type::Sampler,
                 ParamKind::Bytes(_) => ty == Type::Pointer(AddressSpace::Constant),
-                ParamKind::Buffer { .. } => matches!(
-                    ty,
-                    Type::Image | Type::Pointer(AddressSpace::Global | AddressSpace::Constant | AddressSpace::Generic)
-                ),
+                ParamKind::Buffer { .. } => {
+                    matches!(ty, Type::Pointer(AddressSpace::Global | AddressSpace::Constant | AddressSpace::Generic))
+                }
                 ParamKind::Local { .. } => ty == Type::Pointer(AddressSpace::Local),
             };
             require!(fits, "the argument `{}` cannot be passed as `{ty}`", record.name);
-            let may_specialize = record.kind == ParamKind::Scalar;
+            let may_specialize = ty.address_space().is_none();
             require!(may_specialize || !record.is_specialized, "`{}` is specialized, but not a scalar", record.name);
         }
         Ok(())

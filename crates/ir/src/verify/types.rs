@@ -42,6 +42,7 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         Op::FloatToSigned | Op::FloatToUnsigned => from.is_float() && is_word(to),
         Op::SignedToFloat | Op::UnsignedToFloat => is_word(from) && to.is_float(),
         Op::Bitcast => [from, to].iter().all(|ty| ty.number().is_some() || ty.is_handle()) && from.bits() == to.bits(),
+        Op::ImageFormat => from == Type::Image && to == Type::I32,
         Op::PointerToInt => is_pointer(from) && to.is_integer(),
         Op::IntToPointer => from.is_integer() && is_pointer(to),
         Op::CastSpace => is_pointer(from) && is_pointer(to),
@@ -66,12 +67,15 @@ fn special(module: &Module, function: &Function, op: Op, result: Type, operands:
             module.globals.get(global).is_some_and(|global| global.space == space)
         }
         (Op::Offset, Type::Pointer(_), &[a, Type::I64]) => a == result,
+        (Op::IsInSpace(space), Type::Bool, [Type::Pointer(AddressSpace::Generic)]) => {
+            !matches!(space, AddressSpace::Constant | AddressSpace::Generic)
+        }
         (Op::Load(_), _, [Type::Pointer(_)]) => is_storable(result),
         (Op::Store(_), Type::Void, &[a, b]) => is_writable(a) && is_storable(b),
         (Op::Copy(..), Type::Void, &[a, Type::Pointer(_)]) | (Op::Zero(..), Type::Void, &[a]) => is_writable(a),
         (Op::Atomic(..), _, &[a, b]) => is_writable(a) && is_word(result) && b == result,
         (Op::CompareExchange(_), _, &[a, b, c]) => is_writable(a) && is_word(result) && b == result && c == result,
-        (Op::Fence(_) | Op::Barrier, Type::Void, []) => true,
+        (Op::Fence(_) | Op::Barrier | Op::SubGroupBarrier, Type::Void, []) => true,
         (Op::WorkItem(_, dimension), Type::I64, []) => dimension < 3,
         (Op::Call(callee), _, _) => module
             .functions
@@ -115,6 +119,7 @@ fn device(module: &Module, op: Op, result: Type, operands: &[Type]) -> bool {
     match (op, result, operands) {
         (Op::ImageSample, TEXEL, [Type::Image, Type::Sampler, Type::F32, Type::F32])
         | (Op::ImageWrite, Type::Void, [Type::Image, Type::I32, Type::I32, TEXEL])
+        | (Op::Ballot, Type::I64, [Type::Bool])
         | (Op::SubGroup(_) | Op::TargetKind | Op::WarpSize, Type::I32, []) => true,
         (Op::AssumeUniform | Op::FirstActive, _, &[a]) | (Op::Shuffle(_), _, &[a, Type::I32]) => {
             a == result && !a.is_aggregate()

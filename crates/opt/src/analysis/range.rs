@@ -40,20 +40,23 @@ impl Range {
         let between = |min: u64, max: u64| Range::between(Type::I64, min.into(), max.into());
         let Some(launch) = launch else {
             return match query {
-                Query::LocalId | Query::LocalSize => between(0, u32::MAX.into()),
+                Query::LocalId | Query::LocalSize | Query::EnqueuedLocalSize => between(0, u32::MAX.into()),
                 _ => Range::full(Type::I64),
             };
         };
         let [local, class] =
             [launch.local, launch.global_class].map(|sizes| u64::from(sizes[usize::from(dimension)].max(1)));
         let limit = if launch.small_range { LaunchFacts::SMALL } else { u64::MAX };
-        let (least, most) = if class <= LaunchFacts::WIDE.into() { (class, class) } else { (local, limit) };
+        let enqueued = launch.enqueued.map_or(local, |sizes| sizes[usize::from(dimension)].into());
+        let is_exact = class <= LaunchFacts::WIDE.into() && launch.enqueued.is_none();
+        let (least, most) = if is_exact { (class, class) } else { (local, limit) };
         match query {
             Query::LocalId => between(0, local - 1),
             Query::LocalSize => between(local, local),
+            Query::EnqueuedLocalSize => between(enqueued, enqueued),
             Query::GlobalSize => between(least, most),
-            Query::GroupCount => between(least.div_ceil(local), most.div_ceil(local)),
-            Query::GroupId => between(0, (most / local).saturating_sub(1)),
+            Query::GroupCount => between(least.div_ceil(enqueued), most.div_ceil(enqueued)),
+            Query::GroupId => between(0, most.div_ceil(enqueued) - 1),
             Query::GlobalId => between(0, if launch.zero_offset { most } else { limit } - 1),
             Query::GlobalOffset => between(0, if launch.zero_offset { 0 } else { limit }),
             Query::Dimensions => between(1, 3),

@@ -66,7 +66,9 @@ impl Uniformity {
         launch: Option<&LaunchFacts>,
     ) -> Uniformity {
         let rows_hold_sub_groups = function.kernel.as_ref().is_some_and(|kernel| {
-            let group = launch.map(|launch| launch.local).or(kernel.required_group_size);
+            let group = launch
+                .map(|launch| launch.local)
+                .or(kernel.required_group_size.filter(|_| !kernel.allows_short_groups));
             group.is_some_and(|[width, height, depth]| {
                 width.is_multiple_of(kernel.sub_group_size()) || height * depth == 1
             })
@@ -170,7 +172,8 @@ impl Solver<'_> {
         match data.op {
             Op::WorkItem(query, axis) => self.query(query, axis),
             Op::SubGroup(SubGroupQuery::Lane) => Spread::Affine(1),
-            Op::SubGroup(SubGroupQuery::Id) => Spread::SubGroup,
+            Op::SubGroup(SubGroupQuery::Id) | Op::Ballot => Spread::SubGroup,
+            Op::SubGroup(SubGroupQuery::Count) => self.group_size(),
             Op::SlotAddress(_) | Op::Atomic(..) | Op::CompareExchange(_) | Op::Call(_) => Spread::Varying,
             Op::Load(access) if access.volatile || may_be_private() || !self.is_reducible => Spread::Varying,
             // Each group has its own local memory, at the same addresses.
@@ -207,15 +210,23 @@ impl Solver<'_> {
         })
     }
 
+    fn group_size(&self) -> Spread {
+        let may_differ = self.function.kernel.as_ref().is_none_or(|kernel| kernel.allows_short_groups);
+        if may_differ { Spread::Group } else { Spread::Grid }
+    }
+
     fn query(&self, query: Query, axis: u8) -> Spread {
         match query {
             Query::GlobalId | Query::LocalId if !self.rows_hold_sub_groups => Spread::Varying,
             Query::GlobalId | Query::LocalId if axis == 0 => Spread::Affine(1),
             Query::GlobalId | Query::LocalId => Spread::SubGroup,
             Query::GroupId => Spread::Group,
-            Query::GlobalSize | Query::LocalSize | Query::GroupCount | Query::GlobalOffset | Query::Dimensions => {
-                Spread::Grid
-            }
+            Query::LocalSize => self.group_size(),
+            Query::GlobalSize
+            | Query::EnqueuedLocalSize
+            | Query::GroupCount
+            | Query::GlobalOffset
+            | Query::Dimensions => Spread::Grid,
         }
     }
 

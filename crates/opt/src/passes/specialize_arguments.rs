@@ -6,7 +6,7 @@
 //!     half = lshr size, 1        =>
 //! ```
 
-use lanewright_ir::{Function, LaunchFacts, Op, ParamKind, Type};
+use lanewright_ir::{Function, LaunchFacts, Op, ParamKind, Type, Value};
 
 use crate::Error;
 use crate::analysis::Range;
@@ -17,20 +17,34 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let Some(launch) = context.launch else { return Ok(Change::Nothing) };
     for param in function.kernel.iter_mut().flat_map(|kernel| &mut kernel.params) {
         param.is_restrict |= match param.kind {
-            ParamKind::Scalar | ParamKind::Bytes(_) => false,
+            ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler | ParamKind::Bytes(_) => false,
             ParamKind::Buffer { .. } => launch.disjoint_buffers,
             ParamKind::Local { .. } => true,
         };
     }
-    let mut substitution = marked_arguments(function, context, launch);
+    let known = marked_arguments(function, context, launch);
+    let mut substitution = Substitution::default();
+    for &(param, bits) in &known {
+        let ty = function[param].ty;
+        if ty != Type::Image {
+            substitution.replace(param, function.constant(ty, bits));
+        }
+    }
     for &block in context.analyses.cfg(function).order() {
         rewrite_block(function, block, |builder, value| {
-            let Op::WorkItem(query, dimension) = builder.function[value].op else { return true };
-            let Some(bits) = Range::of_query(query, dimension, Some(launch)).as_constant(Type::I64) else {
-                return true;
+            let data = &builder.function[value];
+            let (name, bits) = match data.op {
+                Op::WorkItem(query, axis) => {
+                    (query.name(), Range::of_query(query, axis, Some(launch)).as_constant(Type::I64))
+                }
+                Op::ImageFormat => {
+                    (data.op.info().name, known.iter().find(|known| known.0 == data.operands[0]).map(|known| known.1))
+                }
+                _ => return true,
             };
-            context.remarks.did(builder.location, format_args!("`{}` is {bits}", query.name()));
-            substitution.replace(value, builder.constant(Type::I64, bits));
+            let Some(bits) = bits else { return true };
+            context.remarks.did(builder.location, format_args!("`{name}` is {bits}"));
+            substitution.replace(value, builder.constant(builder.ty(value), bits));
             false
         });
     }
@@ -38,8 +52,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     Ok(Change::Values)
 }
 
-fn marked_arguments(function: &mut Function, context: &Context, launch: &LaunchFacts) -> Substitution {
-    let mut substitution = Substitution::default();
+/// Each with its bits, or if it is an image with its format.
+fn marked_arguments(function: &Function, context: &Context, launch: &LaunchFacts) -> Vec<(Value, u64)> {
+    let mut known = Vec::new();
     let records = function.kernel.iter().flat_map(|kernel| &kernel.params).zip(function.params());
     let marked: Vec<_> = records
         .filter(|(record, _)| record.is_specialized)
@@ -49,7 +64,7 @@ fn marked_arguments(function: &mut Function, context: &Context, launch: &LaunchF
         let (location, most) = (function[param].location, LaunchFacts::MAX_SPECIALIZED);
         match launch.specialized.get(index) {
             Some(&Some(bits)) => {
-                substitution.replace(param, function.constant(function[param].ty, bits));
+                known.push((param, bits));
                 context.remarks.did(location, format_args!("`{name}` has the bits {bits:#x}"));
             }
             Some(None) => context.remarks.declined(location, format_args!("the value of `{name}` is not known")),
@@ -58,5 +73,5 @@ fn marked_arguments(function: &mut Function, context: &Context, launch: &LaunchF
             }
         }
     }
-    substitution
+    known
 }

@@ -117,7 +117,7 @@ impl Lowering<'_> {
     fn argument(&mut self, index: usize, kind: ParamKind, ty: Type) -> Value {
         let input = |size| Input::Word { word: Word::Argument(index), size };
         match kind {
-            ParamKind::Scalar => self.new_input(input(None), ty),
+            ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler => self.new_input(input(None), ty),
             ParamKind::Bytes(layout) => self.allocation(input(layout.size.try_into().ok()), ty, Allocation::Small),
             ParamKind::Buffer { .. } => self.allocation(
                 input(None),
@@ -167,11 +167,23 @@ impl Lowering<'_> {
 
     fn query(&mut self, query: Query, axis: usize) -> Value {
         let (local, grouped) = (u64::from(self.facts.local[axis]), self.tiling.group.is_some());
+        let enqueued = self.facts.enqueued.map_or(local, |sizes| sizes[axis].into());
         let value = match query {
             Query::GlobalId => {
-                let (offset, id) = (self.query(Query::GlobalOffset, axis), self.id_from_offset(axis));
-                self.builder.binary(Op::Add, offset, id)
+                let (mut start, id) = (self.query(Query::GlobalOffset, axis), self.id_from_offset(axis));
+                if local != enqueued {
+                    let group = self.query(Query::GroupId, axis);
+                    let whole_groups = self.builder.binary_constant(Op::Mul, group, enqueued);
+                    start = self.builder.binary(Op::Add, start, whole_groups);
+                }
+                self.builder.binary(Op::Add, start, id)
             }
+            // A short group is the last.
+            Query::GroupId if local != enqueued => {
+                let count = self.word(Word::GroupCount(axis));
+                self.builder.binary_constant(Op::Sub, count, 1)
+            }
+            Query::EnqueuedLocalSize => self.builder.constant(Type::I64, enqueued),
             Query::LocalId if grouped => self.position(axis),
             Query::GroupId if grouped => self.word(Word::Tile(axis)),
             Query::LocalId | Query::GroupId => {

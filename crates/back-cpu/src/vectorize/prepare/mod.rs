@@ -63,7 +63,15 @@ pub fn refuse_unsupported(module: &Module, function: &Function) -> Result<(), Er
         }
         if matches!(
             data.op,
-            Op::ImageSample | Op::ImageWrite | Op::SubGroup(_) | Op::FirstActive | Op::Shuffle(_) | Op::BlockRead
+            Op::ImageSample
+                | Op::ImageWrite
+                | Op::SubGroup(_)
+                | Op::FirstActive
+                | Op::Shuffle(_)
+                | Op::BlockRead
+                | Op::Ballot
+                | Op::SubGroupBarrier
+                | Op::IsInSpace(_)
         ) && !promises::is_redundant_read(function, value)
         {
             return Err(Error::Unsupported(format!("{}: the CPU back end cannot run `{}`", at(), data.op.info().name)));
