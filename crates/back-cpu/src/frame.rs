@@ -1,6 +1,6 @@
 //! The frame: the block of memory in which one thread runs one tile of work-items.
 //!
-//! It holds, in order: words that describe the launch and the tile; scratch vectors; local variables, private
+//! It holds, in order: words that describe the launch and the tile; scratch vectors; private variables, local
 //! variables and values that cross barriers; and the local memory that the host asked for. Nothing of a kernel's is
 //! on the thread's stack.
 
@@ -32,6 +32,8 @@ pub enum Word {
     GlobalSize(usize),
     GroupCount(usize),
     Dimensions,
+    /// With the local memory that the host asked for.
+    FrameSize,
     /// A number, an address, or for local memory an offset in the frame.
     Argument(usize),
     /// The address of a variable in constant or global memory.
@@ -47,7 +49,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    const FIXED_WORDS: usize = 18;
+    const FIXED_WORDS: usize = 19;
 
     pub fn new(arguments: usize, variables: usize) -> Frame {
         let word_count = Frame::FIXED_WORDS + arguments + variables;
@@ -65,6 +67,7 @@ impl Frame {
             Word::GlobalSize(axis) => 11 + axis,
             Word::GroupCount(axis) => 14 + axis,
             Word::Dimensions => 17,
+            Word::FrameSize => 18,
             Word::Argument(index) => Frame::FIXED_WORDS + index,
             Word::Variable(variable) => Frame::FIXED_WORDS + self.arguments + variable.index(),
         }

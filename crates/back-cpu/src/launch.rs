@@ -61,6 +61,7 @@ impl Launch {
         let tile_counts = std::array::from_fn(|axis| global[axis].div_ceil(tile[axis]));
         // A masked vector may be read whole where it straddles the end of the last variable.
         let frame_bytes = frame.size as usize + frame::ALIGNMENT as usize;
+        words[frame.index(Word::FrameSize)] = frame_bytes as u64;
         Ok(Launch { executable, words, frame_bytes, global, tile, tile_counts })
     }
 

@@ -25,8 +25,7 @@ mod stages;
 mod target;
 
 pub use config::{Config, Fuel, InlineMode, Level, Timings};
-pub use edit::drop_unneeded_functions;
-pub use edit::{Induction, Progression};
+pub use edit::{Induction, Progression, Substitution, drop_unneeded_functions, reinterpret, rewrite_block};
 pub use error::Error;
 pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;

@@ -7,7 +7,8 @@ use lanewright_ir::{AddressSpace, LaunchFacts, Op, Terminator, Type, Value};
 use super::divergence::Variation;
 use super::prepare::promises;
 use super::regions::{Plan, Region};
-use super::tiling::{Survey, Tiling};
+use super::tiling::{MAX_GANG, Survey, Tiling};
+use crate::Error;
 use crate::vir::Target;
 
 /// How often a block is taken to run, at this depth of loops.
@@ -16,7 +17,24 @@ pub fn frequency(depth: u32) -> f32 {
 }
 
 /// `targets` go from the most lanes to one.
-pub fn choose_target(survey: &Survey, facts: &LaunchFacts, targets: &[Target], most_lanes: Option<u32>) -> Target {
+pub fn choose_target(
+    survey: &Survey,
+    facts: &LaunchFacts,
+    targets: &[Target],
+    most_lanes: Option<u32>,
+) -> Result<Target, Error> {
+    let Some(size) = survey.exchanges_in else { return Ok(choose_freely(survey, facts, targets, most_lanes)) };
+    // A sub-group must run in step, so it is one vector, or some of one gang.
+    let mut possible =
+        targets.iter().filter(|target| target.lanes > 1 && (1..=MAX_GANG).contains(&(size / target.lanes)));
+    let wanted = possible.clone().find(|target| most_lanes.is_none_or(|most| target.lanes <= most));
+    wanted.or(possible.next_back()).copied().ok_or_else(|| {
+        let most = targets[0].lanes * MAX_GANG;
+        Error::Unsupported(format!("this CPU has sub-groups of 1, and of 4 to {most} work-items, but not of {size}"))
+    })
+}
+
+fn choose_freely(survey: &Survey, facts: &LaunchFacts, targets: &[Target], most_lanes: Option<u32>) -> Target {
     /// Beyond this, the private variables of a gang would crowd the caches, and the frame.
     const MOST_PRIVATE_BYTES: u64 = 1 << 20;
     let one_lane = targets[targets.len() - 1];

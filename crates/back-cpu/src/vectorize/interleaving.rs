@@ -16,7 +16,7 @@ const MOST_INSTRUCTIONS: usize = 1200;
 
 pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> Gang {
     let (target, tiling) = (plan.target, &plan.tiling);
-    let most = most_vectors.unwrap_or_else(|| best_size(region, target)).min(target.lanes);
+    let most = most_vectors.unwrap_or_else(|| best_size(region, target)).clamp(tiling.sub_group_vectors, target.lanes);
     let shapes = [(4, 1), (2, 2), (1, 4), (2, 1), (1, 2), (1, 1)].map(|(across, down)| Gang { across, down });
     let possible =
         |gang: &Gang| gang.size() as u32 <= most && tiling.fits_gang(0, gang.across) && tiling.fits_gang(1, gang.down);

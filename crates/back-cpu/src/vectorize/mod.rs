@@ -50,15 +50,16 @@ pub fn vectorize(
     overrides: Overrides,
 ) -> Result<(Program, Interface), Error> {
     let mut kernel = kernel.clone();
-    prepare::refuse_unsupported(module, &kernel)?;
+    prepare::legalize(module, &mut kernel)?;
     lanewright_opt::merge_accesses(module, &mut kernel);
     let survey = tiling::Survey::of(&kernel);
     let plan_for = |target: Target| {
         let tiling = Tiling::choose(&survey, facts, target.lanes);
         regions::Plan::new(prepare::prepare(module, kernel.clone(), facts, &tiling)?, tiling, target)
     };
-    let mut plan = plan_for(cost::choose_target(&survey, facts, targets, overrides.lanes))?;
-    if plan.target.lanes > 1 && overrides.lanes.is_none() && cost::one_lane_is_faster(&plan) {
+    let mut plan = plan_for(cost::choose_target(&survey, facts, targets, overrides.lanes)?)?;
+    let is_free = overrides.lanes.is_none() && survey.exchanges_in.is_none();
+    if plan.target.lanes > 1 && is_free && cost::one_lane_is_faster(&plan) {
         plan = plan_for(targets[targets.len() - 1])?;
     }
     Ok(schedule::schedule(module, plan, overrides.gang))

@@ -134,6 +134,8 @@ impl Transfer<'_> {
             Op::Atomic(..) | Op::CompareExchange(_) if self.lanes > 1 => return Shape::varying(None),
             Op::Atomic(..) | Op::CompareExchange(_) => variation |= Variation::AXES,
             Op::AssumeUniform => return Shape { variation: variation & Variation::AXES, ..Shape::CONSTANT },
+            Op::Shuffle(_) if !self.operand(value, 1).is_uniform() => return Shape::varying(None),
+            Op::Shuffle(_) | Op::Ballot => return Shape { variation: Variation::AXES, ..Shape::CONSTANT },
             Op::Load(access) if access.volatile => variation |= Variation::AXES,
             _ => {}
         }

@@ -20,6 +20,8 @@ pub struct Survey {
     pub may_wait: bool,
     /// The size of its sub-groups, if it promises that values are uniform in them.
     pub promises_for: Option<u32>,
+    /// The size of its sub-groups, if their lanes exchange values or wait for each other.
+    pub exchanges_in: Option<u32>,
     pub has_loops: bool,
     pub private_bytes: u64,
     /// The share of its arithmetic that is on 64-bit data.
@@ -36,21 +38,28 @@ impl Survey {
             sees_groups: false,
             may_wait: false,
             promises_for: None,
+            exchanges_in: None,
             has_loops: !loops.is_empty(),
             private_bytes: function.slots.values().fold(0, |sum: u64, slot| sum.saturating_add(slot.layout.size)),
             wide_share: 0.0,
         };
         let (mut wide, mut narrow) = (0.0, f32::MIN_POSITIVE);
         let mut polled = Vec::new();
+        let sub_group_size = function.kernel.as_ref().map(Kernel::sub_group_size);
         let fenced = fenced_loops(function, &cfg, &loops);
         for &block in cfg.order() {
             let depth = loops.innermost(block).map_or(0, |id| loops.depth(id));
             for &value in &function[block].instructions {
                 let data = &function[value];
                 survey.cooperates |= data.op == Op::Barrier || is_local(value);
-                survey.sees_groups |= matches!(data.op, Op::WorkItem(Query::LocalId | Query::GroupId, _));
-                if data.op == Op::AssumeUniform {
-                    survey.promises_for = function.kernel.as_ref().map(Kernel::sub_group_size);
+                survey.sees_groups |=
+                    matches!(data.op, Op::WorkItem(Query::LocalId | Query::GroupId, _) | Op::SubGroup(_));
+                match data.op {
+                    Op::AssumeUniform => survey.promises_for = sub_group_size,
+                    Op::Ballot | Op::Shuffle(_) | Op::SubGroupBarrier => {
+                        survey.exchanges_in = sub_group_size.filter(|&size| size > 1)
+                    }
+                    _ => {}
                 }
                 let is_fenced = loops.innermost(block).is_some_and(|id| fenced[id]) && matches!(data.op, Op::Load(_));
                 let polls = is_fenced || data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
@@ -136,6 +145,10 @@ pub struct Tiling {
     pub group: Option<[u32; 3]>,
     /// The length of a row, if rows are so short that the first axis runs through them one after another.
     pub folded_row: Option<u32>,
+    /// It then runs through a group's layers too, as sub-groups do.
+    pub folds_layers: bool,
+    /// How many vectors must stay in one gang, because they are a sub-group.
+    pub sub_group_vectors: u32,
     /// Neighbouring rows read neighbouring memory, so tiles should be blocks rather than long strips.
     pub blocked: bool,
     /// How many lanes the widest gang has along the first axis.
@@ -150,10 +163,12 @@ impl Tiling {
     pub fn choose(survey: &Survey, facts: &LaunchFacts, lanes: u32) -> Tiling {
         let grouped = Tiling::keeps_groups(survey, facts, lanes);
         let [width, height, depth] = if grouped { facts.local } else { facts.global_class };
-        let folded_row = (height > 1 && utilization(width, lanes) < 0.7).then_some(width);
+        let folds_layers = survey.exchanges_in.is_some_and(|size| width % size != 0 && height * depth > 1);
+        let folded_row = (folds_layers || (height > 1 && utilization(width, lanes) < 0.7)).then_some(width);
         let power_of_two_in = |size: u32| (1 << size.trailing_zeros()).min(LaunchFacts::WIDE);
         let divisors = match (grouped, folded_row) {
             (true, None) => [width, height, depth],
+            (true, Some(_)) if folds_layers => [width * height * depth, 1, 1],
             (true, Some(_)) => [width * height, 1, depth],
             (false, None) => [power_of_two_in(width), power_of_two_in(height).min(MAX_GANG), 1],
             (false, Some(_)) => [power_of_two_in(width * power_of_two_in(height)), 1, 1],
@@ -164,6 +179,8 @@ impl Tiling {
             local: facts.local,
             group,
             folded_row,
+            folds_layers,
+            sub_group_vectors: survey.exchanges_in.map_or(1, |size| size / lanes),
             blocked: false,
             gang_lanes: lanes,
             divisors,
@@ -177,6 +194,7 @@ impl Tiling {
         let [width, height, depth] = facts.local;
         survey.cooperates
             || survey.may_wait
+            || survey.exchanges_in.is_some()
             || (survey.sees_groups && width % lanes == 0 && width * height * depth >= 16)
     }
 
@@ -191,7 +209,7 @@ impl Tiling {
     pub fn most_lanes(survey: &Survey, facts: &LaunchFacts) -> u32 {
         const TILES: u32 = 4;
         let items: u32 = facts.global_class.iter().product();
-        if survey.has_loops && !survey.cooperates && items <= LaunchFacts::WIDE {
+        if survey.has_loops && !survey.cooperates && survey.exchanges_in.is_none() && items <= LaunchFacts::WIDE {
             (items / TILES).max(1)
         } else {
             u32::MAX
@@ -207,11 +225,12 @@ impl Tiling {
         }
     }
 
-    /// Whether this many vectors can be interleaved along an axis without any of them lying wholly outside a tile.
+    /// Whether this many vectors can be interleaved along an axis without any of them lying wholly outside a tile, but
+    /// for the end of a short sub-group.
     pub fn fits_gang(&self, axis: usize, vectors: u32) -> bool {
         match (axis, self.fixed_extent(axis)) {
             _ if vectors > 1 && vectors * self.lanes > self.most_lanes => false,
-            (0, Some(extent)) => extent.div_ceil(self.lanes) % vectors == 0,
+            (0, Some(extent)) => vectors >= self.sub_group_vectors && self.vectors_in(extent).is_multiple_of(vectors),
             // The last gang of a row is masked.
             (0, None) => {
                 self.folded_row.is_some() || vectors * self.lanes <= self.global_class[0].next_multiple_of(self.lanes)
@@ -227,7 +246,11 @@ impl Tiling {
 
     /// How many vectors a row of a work-group has.
     pub fn vectors_per_row(&self) -> u32 {
-        self.divisors[0].div_ceil(self.lanes)
+        self.vectors_in(self.divisors[0])
+    }
+
+    fn vectors_in(&self, extent: u32) -> u32 {
+        extent.div_ceil(self.lanes).next_multiple_of(self.sub_group_vectors)
     }
 
     pub fn vectors_per_group(&self) -> u32 {

@@ -1,6 +1,6 @@
 //! Arithmetic that a target lacks, or that traps on it, in terms of arithmetic that it has.
 
-use lanewright_ir::{FloatCondition, IntCondition, Op, Rounding};
+use lanewright_ir::{FloatCondition, IntCondition, Op, Rounding, Type, float_bits, float_value};
 
 use super::{Builder, Element, Ty, Vop};
 use crate::graph::Node;
@@ -253,6 +253,32 @@ impl Builder {
             (_, Element::I32) => self.float_to_unsigned(a),
             _ => self.float_to_wide(signed, a),
         }
+    }
+
+    pub fn widen_half(&mut self, to: Element, half: Node) -> Node {
+        let ty = Ty::Lanes(Element::F32);
+        let single = match self.graph.constant(half) {
+            Some(bits) => self.constant(ty, float_bits(Type::F32, float_value(Type::F16, bits)) as i64),
+            None => self.add(Vop::FromHalf, ty, &[half]),
+        };
+        if to.is_wide() { self.convert(Op::FConvert, to, single) } else { single }
+    }
+
+    pub fn round_to_half(&mut self, a: Node) -> Node {
+        let single = if self.ty(a).element().is_wide() { self.round_to_odd(a) } else { a };
+        self.add(Vop::ToHalf, Ty::Lanes(Element::I32), &[single])
+    }
+
+    /// A double as a float that keeps inexactness in its last bit, so that rounding it again is as rounding once.
+    fn round_to_odd(&mut self, a: Node) -> Node {
+        const DROPPED: i64 = (1 << 29) - 1;
+        let bits = self.bitcast(Element::I64, a);
+        let dropped = self.with_constant(Op::And, bits, DROPPED);
+        let sticky = self.with_constant(Op::Add, dropped, DROPPED);
+        let marked = self.binary(Op::Or, bits, sticky);
+        let coarse = self.with_constant(Op::And, marked, !DROPPED);
+        let coarse = self.bitcast(Element::F64, coarse);
+        self.convert(Op::FConvert, Element::F32, coarse)
     }
 
     fn float_constant(&mut self, like: Node, number: f64) -> Node {

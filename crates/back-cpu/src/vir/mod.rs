@@ -1,6 +1,6 @@
 //! The vector IR: what the vectorizer writes and an instruction selector reads. It knows no instruction set.
 //!
-//! A program runs one tile of work-items. Its vectors all have the same number of lanes. Integers narrower than 32
+//! A program runs one tile of work-items. Its vectors all have the same number of lanes. Numbers narrower than 32
 //! bits do not exist here, and neither do scalar floats: a uniform float is a vector with equal lanes.
 
 mod builder;
@@ -42,7 +42,7 @@ pub enum Element {
 }
 
 impl Element {
-    /// What holds a number or a pointer. Narrow integers are the low bits of an `I32`, whose other bits are anything.
+    /// What holds a number or a pointer. Narrow numbers are the low bits of an `I32`, whose other bits are anything.
     pub fn of(ty: Type) -> Element {
         match ty {
             Type::I64 | Type::Pointer(_) => Element::I64,
@@ -131,6 +131,10 @@ pub enum Vop {
     Lesser,
     /// `a` if `a > b`, otherwise `b`.
     Greater,
+    /// Floats from the half-precision ones in the low bits of 32-bit lanes.
+    FromHalf,
+    /// The reverse, to the nearest.
+    ToHalf,
     /// The 64-bit products of the unsigned low halves of 64-bit lanes.
     MulLowHalves,
     /// The number of zeros below the lowest one of a scalar that is not zero.
@@ -191,6 +195,8 @@ impl Operation for Vop {
             Arith(_)
             | Lesser
             | Greater
+            | FromHalf
+            | ToHalf
             | MulLowHalves
             | TrailingZeros
             | Splat

@@ -43,7 +43,7 @@ pub struct Code {
 pub enum Isa {
     /// AVX-512 F, CD, VL, DQ and BW, on top of `Avx2`.
     Avx512,
-    /// AVX2, with FMA, BMI 1 and 2, LZCNT and POPCNT.
+    /// AVX2, with FMA, F16C, BMI 1 and 2, LZCNT and POPCNT.
     Avx2,
 }
 
@@ -62,7 +62,7 @@ impl Isa {
             macro_rules! has {
                 ($($feature:tt)+) => { $(std::arch::is_x86_feature_detected!($feature))&&+ };
             }
-            has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt")
+            has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt")
                 && (self == Isa::Avx2 || has!("avx512f" "avx512cd" "avx512vl" "avx512dq" "avx512bw"))
         }
         #[cfg(not(target_arch = "x86_64"))]

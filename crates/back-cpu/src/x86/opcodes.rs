@@ -257,6 +257,8 @@ opcodes! {
     FMADD132PS = Vector 0x66 2 0x98 "vfmadd132ps";
     FMADD132PD = Vector 0x66 2 0x98 [W1] "vfmadd132pd";
 
+    CVTPH2PS = Vector 0x66 2 0x13 [PART] "vcvtph2ps";
+    CVTPS2PH = Vector 0x66 3 0x1d [PART] "vcvtps2ph";
     CVTPS2PD = Vector 0 1 0x5a [PART] "vcvtps2pd";
     CVTPD2PS = Vector 0x66 1 0x5a [WIDE] "vcvtpd2ps";
     CVTDQ2PS = Vector 0 1 0x5b "vcvtdq2ps";

@@ -5,7 +5,7 @@ use lanewright_ir::*;
 use crate::harness::{memory, overrides, run, vector_shapes};
 
 const INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
-const FLOATS: [Type; 2] = [Type::F32, Type::F64];
+const FLOATS: [Type; 3] = [Type::F16, Type::F32, Type::F64];
 const WORDS: [Type; 2] = [Type::I32, Type::I64];
 
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +42,9 @@ fn edge_values(ty: Type) -> Vec<u64> {
         let small = [0.0, 0.3, 0.5, 1.0, 1.5, 2.5, 1e-40, 1e-310, 1e30, 1e300, f64::INFINITY, f64::NAN];
         let numbers =
             small.into_iter().chain(powers).chain(powers.map(|power| power * (1.0 - 1e-7))).chain([4294967295.5]);
-        let bits = |number: f64| if ty == Type::F64 { number.to_bits() } else { (number as f32).to_bits().into() };
-        return numbers.flat_map(|number| [bits(number), bits(-number)]).collect();
+        // Around the largest and the least half, and just past a tie between two.
+        let numbers = numbers.chain([65504.0, 65519.999999, 6e-8, 2.9802322388e-8, 1.00048828125001]);
+        return numbers.flat_map(|number| [float_bits(ty, number), float_bits(ty, -number)]).collect();
     }
     let top = 1u64 << (ty.bits() - 1);
     let plain =
@@ -93,7 +94,7 @@ fn kernel(case: Case, axis: u8) -> Module {
 }
 
 fn is_nan(ty: Type, bits: u64) -> bool {
-    (ty == Type::F32 && f32::from_bits(bits as u32).is_nan()) || (ty == Type::F64 && f64::from_bits(bits).is_nan())
+    ty.is_float() && float_value(ty, bits).is_nan()
 }
 
 fn check(case: Case) {
@@ -170,6 +171,6 @@ fn conversions() {
     between([Op::FConvert], &FLOATS, &FLOATS).into_iter().filter(|case| widens(case).is_ne()).for_each(check);
     between([Op::SignedToFloat, Op::UnsignedToFloat], &WORDS, &FLOATS).into_iter().for_each(check);
     between([Op::FloatToSigned, Op::FloatToUnsigned], &FLOATS, &WORDS).into_iter().for_each(check);
-    let bitcasts = [between([Op::Bitcast], &WORDS, &FLOATS), between([Op::Bitcast], &FLOATS, &WORDS)];
+    let bitcasts = [between([Op::Bitcast], &INTEGERS, &FLOATS), between([Op::Bitcast], &FLOATS, &INTEGERS)];
     bitcasts.into_iter().flatten().filter(|case| widens(case).is_eq()).for_each(check);
 }

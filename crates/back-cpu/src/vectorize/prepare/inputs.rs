@@ -5,11 +5,15 @@
 //! slot_address s             =>      storage + (vector * lanes + lane) * size
 //! ```
 
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{
-    AddressSpace, Builder, Cfg, Edge, Function, Global, LaunchFacts, Module, Op, ParamKind, Query, Slot, Terminator,
-    Type, Value,
+    AddressSpace, Builder, Cfg, Edge, Function, Global, IntCondition, LaunchFacts, Module, Op, ParamKind, Query, Slot,
+    SubGroupQuery, Terminator, Type, Value,
 };
+use lanewright_opt::analysis::instructions;
 use rustc_hash::FxHashMap;
 
 use super::narrow::{Allocation, Notes};
@@ -26,19 +30,18 @@ pub fn lower(
     tiling: &Tiling,
     interleaved: &SecondaryMap<Slot, ElementSize>,
 ) -> Result<(Prepared, Notes), Error> {
-    let kinds: Vec<ParamKind> =
-        function.kernel.take().iter().flat_map(|kernel| &kernel.params).map(|param| param.kind).collect();
+    let kernel = function.kernel.take().unwrap_or_default();
+    let (kinds, sub_group_size) = (kernel.params.iter().map(|param| param.kind), kernel.sub_group_size());
     // The entry block is kept for the new code, which so dominates every use.
     let (params, body) = (function.params().to_vec(), function.add_block());
     function[body] = std::mem::take(&mut function[Function::ENTRY]);
     function[body].params.clear();
     function[Function::ENTRY].terminator = Terminator::Jump(Edge::new(body, &[]));
     let cfg = Cfg::new(&function);
-    let has_barrier = cfg
-        .order()
-        .iter()
-        .flat_map(|&block| &function[block].instructions)
-        .any(|&value| function[value].op == Op::Barrier);
+    let operations = || instructions(&function, cfg.order()).map(|value| function[value].op);
+    let has_barrier = operations().any(|op| op == Op::Barrier);
+    let slots: Vec<Slot> =
+        operations().filter_map(|op| if let Op::SlotAddress(slot) = op { Some(slot) } else { None }).collect();
     let mut lowering = Lowering {
         frame: Frame::new(params.len(), module.globals.len()),
         builder: Builder::new(&mut function, Function::ENTRY),
@@ -55,6 +58,14 @@ pub fn lower(
         replacements[param] = Some(lowering.argument(index, kind, lowering.builder.ty(param)));
     }
     let mut lowered = FxHashMap::<Op, Value>::default();
+    let private_start = lowering.frame.size;
+    for slot in slots {
+        if let Entry::Vacant(entry) = lowered.entry(Op::SlotAddress(slot)) {
+            entry.insert(lowering.private(slot, interleaved[slot].bytes())?);
+        }
+    }
+    // The address just past the last variable is private too.
+    let private = private_start..lowering.frame.reserve(1, 1)? + 1;
     for &block in &cfg.order()[1..] {
         for value in std::mem::take(&mut lowering.builder.function[block].instructions) {
             let op = lowering.builder.function[value].op;
@@ -62,7 +73,13 @@ pub fn lower(
                 _ if lowered.contains_key(&op) => lowered[&op],
                 Op::WorkItem(query, axis) => lowering.query(query, axis.into()),
                 Op::GlobalAddress(variable) => lowering.variable(variable)?,
-                Op::SlotAddress(slot) => lowering.private(slot, interleaved[slot].bytes())?,
+                Op::SubGroup(query) => lowering.sub_group_query(query, sub_group_size),
+                Op::IsInSpace(space) => {
+                    lowering.builder.block = block;
+                    replacements[value] = Some(lowering.test_space(value, space, private.clone()));
+                    lowering.builder.block = Function::ENTRY;
+                    continue;
+                }
                 _ => {
                     lowering.builder.function[block].instructions.push(value);
                     continue;
@@ -200,6 +217,50 @@ impl Lowering<'_> {
         self.bounded(value, if query == Query::LocalId { Some(local - 1) } else { None })
     }
 
+    fn sub_group_query(&mut self, query: SubGroupQuery, size: u32) -> Value {
+        let op = match query {
+            SubGroupQuery::Size => return self.builder.constant(Type::I32, size.into()),
+            SubGroupQuery::Count => {
+                let count = self.facts.local.iter().product::<u32>().div_ceil(size);
+                return self.builder.constant(Type::I32, count.into());
+            }
+            SubGroupQuery::Lane => Op::URem,
+            SubGroupQuery::Id => Op::UDiv,
+        };
+        let place = if self.tiling.folds_layers {
+            self.input(Input::Position(0), Type::I64)
+        } else {
+            let zero = self.builder.constant(Type::I64, 0);
+            (0..3).rev().filter(|&axis| self.facts.local[axis] > 1).fold(zero, |outer, axis| {
+                let before = self.builder.binary_constant(Op::Mul, outer, self.facts.local[axis].into());
+                let id = self.query(Query::LocalId, axis);
+                self.builder.binary(Op::Add, before, id)
+            })
+        };
+        let place = self.builder.emit(Op::Trunc, Type::I32, &[place]);
+        self.builder.binary_constant(op, place, size.into())
+    }
+
+    /// Private variables lie together in the frame, and all other addresses in it are local.
+    fn test_space(&mut self, test: Value, space: AddressSpace, private: Range<u32>) -> Value {
+        let frame = self.input(Input::Storage { offset: 0, size: Some(0) }, Type::Pointer(AddressSpace::Local));
+        let (frame_size, pointer) = (self.word(Word::FrameSize), self.builder.function[test].operands[0]);
+        let builder = &mut self.builder;
+        let [address, frame] = [pointer, frame].map(|pointer| builder.emit(Op::PointerToInt, Type::I64, &[pointer]));
+        let offset = builder.binary(Op::Sub, address, frame);
+        let (in_private, length) = (
+            builder.binary_constant(Op::Sub, offset, private.start.into()),
+            builder.constant(Type::I64, private.len() as u64),
+        );
+        let is_private = builder.icmp(IntCondition::UnsignedLt, in_private, length);
+        let is_in_frame = builder.icmp(IntCondition::UnsignedLt, offset, frame_size);
+        match space {
+            AddressSpace::Private => is_private,
+            AddressSpace::Local => builder.binary(Op::Xor, is_in_frame, is_private),
+            _ => builder.binary_constant(Op::Xor, is_in_frame, 1),
+        }
+    }
+
     /// Notes that a fact about the launch is at most `bound`, or is small if the whole range is.
     fn bounded(&mut self, value: Value, bound: Option<u64>) -> Value {
         self.notes
@@ -217,13 +278,17 @@ impl Lowering<'_> {
 
     /// How far the work-item is from its tile's corner.
     fn position(&mut self, axis: usize) -> Value {
-        let Some(row) = self.tiling.folded_row.filter(|_| axis < 2) else {
+        let Some(row) = self.tiling.folded_row.filter(|_| axis < 2 || self.tiling.folds_layers) else {
             return self.input(Input::Position(axis), Type::I64);
         };
         let along_rows = self.input(Input::Position(0), Type::I64);
         let along_rows = self.builder.emit(Op::Trunc, Type::I32, &[along_rows]);
-        let position =
+        let mut position =
             self.builder.binary_constant(if axis == 0 { Op::URem } else { Op::UDiv }, along_rows, row.into());
+        if axis > 0 && self.tiling.folds_layers {
+            let op = if axis == 1 { Op::URem } else { Op::UDiv };
+            position = self.builder.binary_constant(op, position, self.facts.local[1].into());
+        }
         self.builder.emit(Op::ZExt, Type::I64, &[position])
     }
 }

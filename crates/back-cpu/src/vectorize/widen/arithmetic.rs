@@ -1,4 +1,4 @@
-//! Pure operations. An 8- or 16-bit integer lives in 32 bits, and is extended only where its upper bits would matter.
+//! Pure operations. An 8- or 16-bit number lives in 32 bits, and is extended only where its upper bits would matter.
 
 use lanewright_ir::{Flags, FloatCondition, Op, Type, Value};
 
@@ -24,6 +24,9 @@ impl Widener<'_> {
             Op::Trunc if from == Type::I64 => self.builder.convert(Op::Trunc, Element::I32, args[0]),
             Op::Trunc | Op::PointerToInt | Op::IntToPointer | Op::CastSpace => args[0],
             Op::Bitcast => self.builder.bitcast(Element::of(data.ty), args[0]),
+            op if from == Type::F16 || data.ty == Type::F16 => {
+                half(self.builder, op, data.flags, [from, data.ty], &args)
+            }
             Op::Offset => {
                 let offset = extend(self.builder, args[1], from, Op::SExt, Element::I64);
                 self.builder.binary(Op::Add, args[0], offset)
@@ -37,25 +40,6 @@ impl Widener<'_> {
             op => integer(self.builder, op, &args),
         };
         if in_lanes && !varying && !data.ty.is_float() { self.builder.unsplat(result) } else { result }
-    }
-
-    /// A part of a value as a uniform one, from its first active lane.
-    pub(super) fn first_active(&mut self, value: Value, part: usize) -> Node {
-        if self.shape(value).is_uniform() {
-            return self.part(value, part);
-        }
-        let (vector, mask, builder) = (self.lanes(value, part), self.mask.parts[part], &mut *self.builder);
-        if builder.ty(vector) == Ty::Mask {
-            let active = builder.binary(Op::And, vector, mask);
-            return builder.any(&[active]);
-        }
-        // With no lane on, the last will do.
-        let (bits, last) = (builder.bits(mask), 1 << (builder.target.lanes - 1));
-        let bits = builder.with_constant(Op::Or, bits, last);
-        let (lane, element) = (builder.add(Vop::TrailingZeros, Ty::I64, &[bits]), builder.ty(vector).element());
-        let scalar = LaneValues::of_vector(builder, vector, self.plan.frame.scratch(0)).get(builder, lane);
-        let spread = if element.is_float() { builder.splat(scalar) } else { scalar };
-        builder.bitcast(element, spread)
     }
 
     fn lane_by_lane(&mut self, op: Op, part: usize, args: &[Node]) -> Node {
@@ -143,6 +127,22 @@ fn select(builder: &mut Builder, args: &[Node]) -> Node {
     };
     let ty = builder.ty(args[1]);
     builder.add(extreme, ty, &choices)
+}
+
+/// Computes in a wider float, which has so many more digits that rounding twice gives the same result as rounding once.
+fn half(builder: &mut Builder, op: Op, flags: Flags, [from, to]: [Type; 2], args: &[Node]) -> Node {
+    let wide = if op == Op::Fma || to == Type::F64 { Element::F64 } else { Element::F32 };
+    let widen = |&arg: &Node| if from == Type::F16 { builder.widen_half(wide, arg) } else { arg };
+    let widened: Nodes = args.iter().map(widen).collect();
+    let result = match op {
+        Op::FNeg => return builder.with_constant(Op::Xor, args[0], 0x8000),
+        Op::FAbs => return builder.with_constant(Op::And, args[0], 0x7fff),
+        Op::FConvert => widened[0],
+        Op::FloatToSigned | Op::FloatToUnsigned => builder.convert_number(op, Element::of(to), widened[0]),
+        Op::SignedToFloat | Op::UnsignedToFloat => builder.convert_number(op, wide, args[0]),
+        _ => float(builder, op, flags, wide, &widened),
+    };
+    if to == Type::F16 { builder.round_to_half(result) } else { result }
 }
 
 fn float(builder: &mut Builder, op: Op, flags: Flags, to: Element, args: &[Node]) -> Node {

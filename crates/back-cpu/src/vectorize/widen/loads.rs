@@ -11,7 +11,7 @@
 //!
 //! No byte is read that could fault: only those of active lanes, those between them, and those in the same word.
 
-use lanewright_ir::{IntCondition, Op, Value};
+use lanewright_ir::{IntCondition, Number, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Widener;
@@ -52,6 +52,7 @@ impl Widener<'_> {
         let (shape, pointer) = (self.shape(value), self.region.function[value].operands[0]);
         let count = self.distinct_parts(shape);
         let ty = if row.element.is_float() { Ty::Lanes(row.element) } else { Ty::Scalar(row.element) };
+        let is_half = matches!(self.region.function[value].ty, Type::F16 | Type::Vector(Number::F16, _));
         let mut loaded = Nodes::new();
         for (part, places) in self.places(pointer, count).into_iter().enumerate() {
             // A vector with no lane on may have any address, so it reads the frame instead.
@@ -61,7 +62,7 @@ impl Widener<'_> {
             for element in 0..row.count {
                 let address = self.builder.with_constant(Op::Add, first, (element * row.bytes).into());
                 let element = self.builder.add(Vop::Load(row.bytes as u8), ty, &[address]);
-                loaded.push(if shape.is_varying() { self.builder.splat(element) } else { element });
+                loaded.push(if shape.is_varying() || is_half { self.builder.splat(element) } else { element });
             }
         }
         loaded

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod exchanges;
 mod loads;
 mod places;
 mod stores;
@@ -129,6 +130,10 @@ impl<'a> Widener<'a> {
             Op::Store(_) => return self.store(value),
             Op::Atomic(..) | Op::CompareExchange(_) => return self.atomic(value),
             Op::AssumeUniform => (0..self.gang.size()).map(|part| self.first_active(data.operands[0], part)).collect(),
+            Op::Ballot => (0..self.gang.size()).map(|part| self.ballot(data.operands[0], part)).collect(),
+            Op::Shuffle(_) => (0..self.gang.size()).map(|part| self.shuffle(value, part)).collect(),
+            // A gang's lanes run in step already.
+            Op::SubGroupBarrier => smallvec![self.builder.add(Vop::Fence { after_stores: false }, Ty::Void, &[])],
             Op::Extract(index) => self.elements[&data.operands[0]][index as usize].clone(),
             Op::Fence(ordering) => {
                 let fence = Vop::Fence { after_stores: ordering.order == MemoryOrder::SequentiallyConsistent };

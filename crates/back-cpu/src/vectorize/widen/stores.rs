@@ -48,6 +48,7 @@ impl Widener<'_> {
 fn store_scalars(builder: &mut Builder, row: Row, first: Node, values: &[Node]) {
     for (index, &value) in (0..).zip(values) {
         let address = builder.with_constant(Op::Add, first, (index * row.bytes).into());
+        let value = if row.bytes < 4 && !builder.ty(value).is_scalar() { builder.unsplat(value) } else { value };
         builder.add(Vop::Store(row.bytes as u8), Ty::Void, &[address, value]);
     }
 }

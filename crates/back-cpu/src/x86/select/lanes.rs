@@ -164,6 +164,20 @@ impl Selector<'_> {
         })
     }
 
+    /// The processor's conversions take and give halves that are packed.
+    pub(super) fn half_conversion(&mut self, node: Node) -> Node {
+        let (operand, length) = (self.vir[node].args[0], self.length(Element::I32));
+        let (opcode, halves) = if self.vir[node].op == Vop::ToHalf { (MOVZXWD, node) } else { (CVTPH2PS, operand) };
+        let packed = if self.vir[halves].op == Vop::ToHalf {
+            let floats = self.value(self.vir[halves].args[0]);
+            self.vector(Inst::new(Form::Extract, CVTPS2PH, length).with_immediate(0), &[floats])
+        } else {
+            let halves = self.value(halves);
+            self.pack(halves, 2)
+        };
+        self.vector(Inst::new(Form::Unary, opcode, length), &[packed])
+    }
+
     fn conversion(&mut self, op: Op, operand: Node, to: Element) -> Halves {
         let from = self.vir[operand].ty.element();
         let source = self.halves(operand);

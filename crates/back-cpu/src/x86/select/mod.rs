@@ -115,6 +115,7 @@ impl Selector<'_> {
                 Ty::Lanes(_) | Ty::Void => self.lane_arithmetic(op, node),
             },
             Vop::Lesser | Vop::Greater | Vop::MulLowHalves | Vop::Interleave { .. } => self.plain_binary(node),
+            Vop::FromHalf | Vop::ToHalf => smallvec![self.half_conversion(node)],
             Vop::TrailingZeros => smallvec![self.trailing_zeros(data.args[0])],
             Vop::Splat if data.ty == Ty::Mask => smallvec![self.spread_truth(data.args[0])],
             Vop::Splat => self.spread(data.args[0], data.ty),

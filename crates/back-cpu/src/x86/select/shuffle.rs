@@ -121,9 +121,12 @@ impl Selector<'_> {
         }
     }
 
-    /// Without AVX-512: the low one or two bytes of each lane, packed at the start of a register.
+    /// The low one or two bytes of each lane, packed at the start of a register.
     pub(super) fn pack(&mut self, vector: Node, bytes: u8) -> Node {
         let length = self.length(Element::I32);
+        if self.evex() {
+            return self.vector(Inst::new(Form::Extract, if bytes == 1 { MOVDB } else { MOVDW }, length), &[vector]);
+        }
         let picks =
             self.pooled(Class::Vector, std::array::from_fn(|at| (at as u8 / bytes * 4 + at as u8 % bytes) % 16));
         let packed = self.vector_binary(SHUFB, length, vector, picks);

@@ -1,6 +1,6 @@
 //! Conversions. Arithmetic moves to 32 bits where that gives the same result, for twice the lanes in a vector.
 
-use lanewright_ir::{Op, Type, Value};
+use lanewright_ir::{AddressSpace, Op, Type, Value};
 
 use super::{Node, Simplifier};
 
@@ -23,6 +23,14 @@ impl Simplifier<'_> {
             (Op::SignedToFloat | Op::UnsignedToFloat, _) => self.integer_conversion(node),
             _ => None,
         }
+    }
+
+    /// A cast says where its result points, unless that is null.
+    pub(super) fn space_test(&mut self, pointer: Value, space: AddressSpace) -> Option<Value> {
+        let source = self.as_op(pointer, Op::CastSpace)?.a;
+        let is_variable = matches!(self.function[source].op, Op::SlotAddress(_) | Op::GlobalAddress(_));
+        let own = self.ty(source).address_space().filter(|&own| own == AddressSpace::Global || is_variable)?;
+        (own != AddressSpace::Constant).then(|| self.function.constant(Type::Bool, (own == space).into()))
     }
 
     fn resize(&mut self, value: Value, to: Type, extend: Op) -> Value {

@@ -246,6 +246,7 @@ impl<'a> Simplifier<'a> {
             (Op::ICmp(condition), _) => self.comparison(condition, node.a, node.b),
             (Op::Select, _) => self.selection(node),
             (Op::Offset, _) => self.offset(node),
+            (Op::IsInSpace(space), _) => self.space_test(node.a, space),
             (Op::Extract(index), _) => {
                 let whole = &self.function[node.a];
                 (whole.op == Op::Aggregate).then(|| whole.operands[index as usize])
