@@ -116,7 +116,9 @@ fn find_shapes(regions: &mut [Region], inputs: &[Shape], carried_count: usize, l
             let region = &regions[index];
             for (next, args) in (0..region.order.steps.len()).filter_map(|index| region.barrier(index)) {
                 for (&id, shape) in regions[next].carried_in.iter().zip(args.iter().map(|&arg| region.shapes.of(arg))) {
-                    carried[id] = Some(carried[id].unwrap_or(shape).join(shape, Variation::empty()));
+                    // No vector may stand for its neighbours: if its lanes have all finished, it stores nothing.
+                    let apart = if shape.variation.is_empty() { Variation::empty() } else { Variation::AXES };
+                    carried[id] = Some(carried[id].unwrap_or(shape).join(shape, apart));
                 }
             }
         }
