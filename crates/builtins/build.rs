@@ -38,9 +38,10 @@ fn collect(folder: &Path, paths: &mut Vec<PathBuf>) -> io::Result<()> {
     Ok(())
 }
 
-/// A public function's definition starts a line with its type and its name, which ends in `_f32` or `_f64`.
+/// A public function's definition starts a line with its type and its name, which ends in a type such as `_f32`.
 fn defined_function(line: &str) -> Option<&str> {
     let (result, name) = line.split_once('(')?.0.split_once(' ')?;
     let is_word = |text: &str| !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    (is_word(result) && is_word(name) && (name.ends_with("_f32") || name.ends_with("_f64"))).then_some(name)
+    let bits = name.rsplit_once('_')?.1.strip_prefix(['f', 'i', 'u'])?;
+    (is_word(result) && is_word(name) && matches!(bits, "8" | "16" | "32" | "64")).then_some(name)
 }

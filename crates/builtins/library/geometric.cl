@@ -1,9 +1,7 @@
 // Lengths and directions. This file is compiled once for each type: VECTOR has one to four components of REAL, and
 // SUFFIX ends the names.
+#include "template.h"
 
-#define JOIN(name, suffix) name##_##suffix
-#define NAME_WITH(name, suffix) JOIN(name, suffix)
-#define NAME(name) NAME_WITH(name, SUFFIX)
 #define BY_TYPE(for_float, for_double) (REAL)(sizeof(REAL) == 4 ? for_float : for_double)
 
 // In a sum of squares at least this large, whatever underflowed is too small to matter.

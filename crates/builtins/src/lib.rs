@@ -5,9 +5,13 @@
 #![forbid(unsafe_code)]
 
 mod library;
+mod template;
 
 use lanewright_front_clc::BUILTIN_PREFIX;
-use lanewright_ir::{Diagnostic, Diagnostics, Function, FunctionId, Global, GlobalData, Linkage, Module, Op, Type};
+use lanewright_ir::{
+    AddressSpace, Diagnostic, Diagnostics, Function, FunctionId, Global, GlobalData, Inlining, Linkage, Module, Op,
+    Type,
+};
 use rustc_hash::FxHashMap;
 
 use library::Unit;
@@ -43,6 +47,10 @@ impl Linker<'_> {
             return Err(Diagnostic::error(format!("there is no built-in function `{name}` of this type")).into());
         };
         self.module.functions[id] = self.copy(unit, function, name);
+        if function.name.starts_with("image_") {
+            // Only at a call are the kind, the format and the sampler known, which leave little of the function.
+            self.module.functions[id].inlining = Inlining::Always;
+        }
         Ok(())
     }
 
@@ -74,12 +82,14 @@ impl Linker<'_> {
         id
     }
 
-    /// The library's tables hold only numbers, so they need no relocation.
+    /// The library's tables hold only numbers, so they need no relocation. Files share a `local` variable
+    /// by its name.
     fn global(&mut self, unit: &Unit, id: Global) -> Global {
         let table = &unit.module.globals[id];
+        let is_shared = table.space == AddressSpace::Local;
         *self
             .globals
-            .entry(unit.qualify(&table.name))
+            .entry(if is_shared { [BUILTIN_PREFIX, &table.name].concat() } else { unit.qualify(&table.name) })
             .or_insert_with_key(|name| self.module.globals.push(GlobalData { name: name.clone(), ..table.clone() }))
     }
 }

@@ -5,28 +5,18 @@ use std::sync::OnceLock;
 use lanewright_front_clc::{BUILTIN_PREFIX, Options, compile_library};
 use lanewright_ir::{Diagnostics, Function, Linkage, Module};
 
+use crate::template::Instance;
+
 // `FILES` holds each file's name and text. `FUNCTIONS`, sorted, holds each function's name and its file's index.
 include!(concat!(env!("OUT_DIR"), "/library.rs"));
 
-/// `geometric.cl` is compiled for each of these: how its functions' names end, the element, and the vector.
-const GEOMETRIC_TYPES: [(&str, &str, &str); 8] = [
-    ("f32x1", "float", "float"),
-    ("f32x2", "float", "float2"),
-    ("f32x3", "float", "float3"),
-    ("f32x4", "float", "float4"),
-    ("f64x1", "double", "double"),
-    ("f64x2", "double", "double2"),
-    ("f64x3", "double", "double3"),
-    ("f64x4", "double", "double4"),
-];
-
-const UNIT_COUNT: usize = FILE_COUNT + GEOMETRIC_TYPES.len();
+const UNIT_COUNT: usize = FILE_COUNT + Instance::COUNT;
 
 static UNITS: [OnceLock<Result<Unit, Diagnostics>>; UNIT_COUNT] = [const { OnceLock::new() }; UNIT_COUNT];
 
 /// A compiled file.
 pub struct Unit {
-    name: &'static str,
+    name: String,
     pub module: Module,
 }
 
@@ -50,20 +40,22 @@ pub fn find(name: &str) -> Result<Option<(&'static Unit, &'static Function)>, Di
 fn unit_index(function: &str) -> Option<usize> {
     match FUNCTIONS.binary_search_by_key(&function, |entry| entry.0) {
         Ok(found) => Some(FUNCTIONS[found].1),
-        Err(_) => GEOMETRIC_TYPES.iter().position(|row| function.ends_with(row.0)).map(|row| FILE_COUNT + row),
+        Err(_) => Instance::defining(function).map(|instance| FILE_COUNT + instance.0),
     }
 }
 
 fn compile(index: usize) -> Result<Unit, Diagnostics> {
     let mut options = Options { no_contraction: true, warnings_are_errors: true, ..Options::default() };
-    let (name, source) = FILES.get(index).copied().unwrap_or_else(|| {
-        let (suffix, real, vector) = GEOMETRIC_TYPES[index - FILE_COUNT];
-        let defines = [("SUFFIX", suffix), ("REAL", real), ("VECTOR", vector)];
-        options.defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        (suffix, "#include \"geometric.cl\"")
-    });
-    let module = compile_library(name, source, &FILES, &options)?.module;
-    Ok(Unit { name: name.trim_end_matches(".cl"), module })
+    let (name, (file, source)) = match FILES.get(index) {
+        Some(&file) => (file.0.trim_end_matches(".cl").to_owned(), file),
+        None => {
+            let instance = Instance(index - FILE_COUNT);
+            options.defines = instance.defines();
+            let file = FILES.iter().find(|file| file.0 == instance.file()).expect("each template is in the library");
+            (instance.suffix(), *file)
+        }
+    };
+    Ok(Unit { name, module: compile_library(file, source, &FILES, &options)?.module })
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use lanewright_front_clc::{Options, compile};
 use lanewright_ir::{Function, Linkage, Module, Type, verify};
 
 const INTEGERS: &[&str] = &["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
-const FLOATS: &[&str] = &["float", "double"];
+const FLOATS: &[&str] = &["half", "float", "double"];
 
 /// `calls` are parted by white space. In them, `N` stands for the width, `x` is a number or a vector, `i` is as
 /// many `int`s, and `p` points to elements.
@@ -45,10 +45,10 @@ fn math() {
         applied("ldexp pown rootn", "x,i"),
         applied("fract modf sincos", "x,&x"),
         applied("frexp lgamma_r", "x,&i"),
-        "remquo(x,x,&i) nan(as_uintN(i)) nan(convert_ulongN(i)) select(x,x,x<x)".to_owned(),
-        "vload_halfN(1,h) vloada_halfN(1,h) vstore_halfN(x,1,h) vstorea_halfN_rtp(x,1,h)".to_owned(),
+        "remquo(x,x,&i) nan(convert_ushortN(i)) nan(as_uintN(i)) nan(convert_ulongN(i)) select(x,x,x<x)".to_owned(),
     ];
     check(FLOATS, &["", "3"], &calls.join(" "));
+    check(&FLOATS[1..], &["", "3"], "vload_halfN(1,h) vloada_halfN(1,h) vstore_halfN(x,1,h) vstorea_halfN_rtp(x,1,h)");
 }
 
 #[test]
@@ -95,6 +95,21 @@ fn conversions_and_vectors() {
     check(&all, &["", "2"], &calls);
     check(&all, &["2", "16"], "vstoreN(vloadN(1,p),2,p) shuffle(x,x<x) shuffle2(x,x,(x<x).s01) prefetch(p,1)");
     check(&["int", "float"], &["3", "4"], "as_char16(x) as_double2(x) as_uint3(x) as_ushort8(x)");
+}
+
+#[test]
+fn collectives() {
+    let mut calls = ["".to_owned(), "".to_owned()];
+    for scope in ["work_group", "sub_group", "sub_group_non_uniform"] {
+        for kind in ["reduce", "scan_inclusive", "scan_exclusive"] {
+            for (calls, operators) in calls.iter_mut().zip(["add mul min max logical_and logical_xor", "and or xor"]) {
+                calls.extend(operators.split(' ').map(|operator| format!("{scope}_{kind}_{operator}(x) ")));
+            }
+        }
+    }
+    calls[0] += "sub_group_clustered_reduce_max(x,4) work_group_broadcast(x,1,2) sub_group_non_uniform_all_equal(x)";
+    check(&[INTEGERS, FLOATS].concat(), &[""], &calls[0]);
+    check(INTEGERS, &[""], &calls[1]);
 }
 
 #[test]

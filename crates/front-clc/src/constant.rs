@@ -3,7 +3,8 @@
 use lanewright_ir::{self as ir, AddressSpace, Op};
 use smallvec::{SmallVec, smallvec};
 
-use crate::emitter::conversion_steps;
+use crate::builtins::Call;
+use crate::emitter::{self, Emitter, Parts, conversion_steps};
 use crate::limits;
 use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, Program, Store, VariableId};
@@ -127,6 +128,10 @@ impl Program {
             ExprKind::Reinterpret(operand) if self[operand].ty.width() == self[expr].ty.width() => {
                 self.evaluate(operand)
             }
+            ExprKind::Reinterpret(operand) => self.regroup(operand, expr),
+            ExprKind::Builtin(call, arguments) if call.is_constant_expression() && call.width == 1 => {
+                self.fold(call, arguments.as_slice(&self.expr_lists)).map(Constant::scalar)
+            }
             ExprKind::Expect(operand, _) => self.evaluate(operand),
             ExprKind::Swizzle(vector, chosen) => {
                 let components = self.numbers(vector)?;
@@ -155,8 +160,39 @@ impl Program {
             ExprKind::Conditional(condition, if_true, if_false) if !self[condition].ty.is_vector() => {
                 self.evaluate(if self.bits(condition)? != 0 { if_true } else { if_false })
             }
+            ExprKind::Conditional(condition, if_true, if_false) => {
+                let (tests, arms) = (self.numbers(condition)?, [self.numbers(if_false)?, self.numbers(if_true)?]);
+                let is_set = |test: u64| self.element(condition).ir().sign_extend(test) < 0;
+                Constant::collect(tests.iter().enumerate().map(|(at, &test)| Some(arms[usize::from(is_set(test))][at])))
+            }
             _ => None,
         })
+    }
+
+    /// The bytes of `operand`, as the components of `result`.
+    fn regroup(&self, operand: ExprId, result: ExprId) -> Option<Constant> {
+        let mut image = Image::default();
+        self.write(&mut image, 0, operand).filter(|()| image.pointers.is_empty())?;
+        let bytes = self.element(result).bytes();
+        let read = |index: u8| Some(image.read(u64::from(index) * u64::from(bytes), bytes));
+        Constant::collect((0..self[result].ty.width()).map(read))
+    }
+
+    fn fold(&self, call: Call, arguments: &[ExprId]) -> Option<u64> {
+        let constant =
+            |emitter: &mut Emitter, argument| Some(emitter.constant(call.element.ir(), self.bits(argument)?));
+        emitter::fold(|emitter| {
+            let operands: Parts =
+                arguments.iter().map(|&argument| constant(emitter, argument)).collect::<Option<_>>()?;
+            call.expand(emitter, &operands)
+        })
+    }
+
+    /// The text that a pointer to characters points to, if it is known.
+    pub fn text(&self, pointer: ExprId) -> Option<String> {
+        let address = self.evaluate(pointer)?;
+        let bytes = self.variables[address.base?].image.as_ref()?.bytes.get(address.components[0] as usize..)?;
+        Some(String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into_owned())
     }
 
     fn binary(&self, expr: ExprId, op: Op, left: ExprId, right: ExprId) -> Option<Constant> {

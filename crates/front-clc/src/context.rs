@@ -15,15 +15,22 @@ pub type Symbols = StringInterner<StringBackend, FxBuildHasher>;
 pub type Result<T> = std::result::Result<T, Fault>;
 
 /// An error on its way to the place that reports it and carries on. It is empty if an earlier error caused it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fault(Option<Box<Details>>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Details {
     position: Position,
     message: String,
     help: String,
-    fatal: bool,
+    gravity: Gravity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gravity {
+    Unsupported,
+    Wrong,
+    Fatal,
 }
 
 impl Fault {
@@ -31,13 +38,29 @@ impl Fault {
 
     #[cold]
     pub fn new(position: Position, message: impl Into<String>, help: impl Into<String>) -> Fault {
-        Fault(Some(Box::new(Details { position, message: message.into(), help: help.into(), fatal: false })))
+        Fault::of(Gravity::Wrong, position, message.into(), help.into())
     }
 
     /// An error after which there is no sense in carrying on.
     #[cold]
     pub fn fatal(position: Position, message: impl Into<String>, help: impl Into<String>) -> Fault {
-        Fault(Some(Box::new(Details { position, message: message.into(), help: help.into(), fatal: true })))
+        Fault::of(Gravity::Fatal, position, message.into(), help.into())
+    }
+
+    /// A use of a feature that other compilers have. It is no error in a function that nothing reaches.
+    #[cold]
+    pub fn unsupported(position: Position, what: &str, feature: &str) -> Fault {
+        let message = format!("{what} needs {feature}, which Lanewright does not support");
+        let help = "do without it, or guard it with `#ifndef __LANEWRIGHT__`";
+        Fault::of(Gravity::Unsupported, position, message, help.into())
+    }
+
+    pub fn is_unsupported(&self) -> bool {
+        self.0.as_ref().is_some_and(|details| details.gravity == Gravity::Unsupported)
+    }
+
+    fn of(gravity: Gravity, position: Position, message: String, help: String) -> Fault {
+        Fault(Some(Box::new(Details { position, message, help, gravity })))
     }
 }
 
@@ -46,7 +69,19 @@ pub fn fail<T>(position: Position, message: impl Into<String>, help: impl Into<S
     Err(Fault::new(position, message, help))
 }
 
+/// What a translation is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A whole program: the kernels are wanted, and what they use.
+    Kernels,
+    /// Part of a program: all that is not `static` is wanted, and what is not defined is left to the linker.
+    Object,
+    /// A file of built-in functions: all that are not `static` are wanted, with no source locations.
+    Library,
+}
+
 pub struct Context<'a> {
+    pub purpose: Purpose,
     pub options: &'a Options,
     /// Files that `#include` finds without looking at the disk.
     pub headers: &'a [(&'a str, &'a str)],
@@ -60,8 +95,9 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(options: &'a Options, headers: &'a [(&'a str, &'a str)]) -> Context<'a> {
+    pub fn new(purpose: Purpose, options: &'a Options, headers: &'a [(&'a str, &'a str)]) -> Context<'a> {
         Context {
+            purpose,
             options,
             headers,
             sources: Sources::default(),
@@ -89,7 +125,7 @@ impl<'a> Context<'a> {
         let Some(details) = fault.0.filter(|_| !self.halted) else { return };
         self.record(Diagnostic::error(details.message).with_help(details.help), details.position);
         self.errors += 1;
-        self.halted = details.fatal || self.errors == limits::ERRORS;
+        self.halted = details.gravity == Gravity::Fatal || self.errors == limits::ERRORS;
         if self.errors == limits::ERRORS {
             self.diagnostics.push(Diagnostic::error(format!("stopped after {} errors", limits::ERRORS)));
         }

@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 use lanewright_ir::{
-    self as ir, Access, Builder, Flags, FloatCondition, Function, IntCondition, Layout, Linkage, Module, Op, SlotData,
-    Value,
+    self as ir, Access, Builder, Flags, FloatCondition, Function, GlobalData, IntCondition, Layout, Linkage, Module,
+    Op, SlotData, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -17,11 +17,17 @@ pub const BUILTIN_PREFIX: &str = "builtin.";
 /// The components of a vector; a scalar is its own only one.
 pub type Parts = SmallVec<[Value; 16]>;
 
+/// What the module has declared for others to provide.
+#[derive(Default)]
+pub struct Provided {
+    library: FxHashMap<String, ir::FunctionId>,
+    print_log: Option<ir::Global>,
+}
+
 pub struct Emitter<'a> {
     pub builder: Builder<'a>,
     pub module: &'a mut Module,
-    /// The library functions that the module has declared.
-    pub library: &'a mut FxHashMap<String, ir::FunctionId>,
+    pub provided: &'a mut Provided,
     /// The liberties that the build options grant for every float operation.
     pub math: Flags,
 }
@@ -74,6 +80,22 @@ impl Emitter<'_> {
         if self.ty(value) == to { value } else { self.apply(op, Flags::empty(), to, &[value]) }
     }
 
+    /// Like the builder's, but folded.
+    pub fn binary_constant(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let ty = self.ty(value);
+        let constant = self.constant(ty, bits);
+        self.op(op, &[value, constant])
+    }
+
+    /// Like the builder's, but folded.
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        match self.function.as_constant(condition) {
+            Some(0) => if_false,
+            Some(_) => if_true,
+            None => self.builder.select(condition, if_true, if_false),
+        }
+    }
+
     pub fn number(&mut self, scalar: Scalar, value: f64) -> Value {
         self.constant(scalar.ir(), scalar.bits_of(value))
     }
@@ -90,6 +112,20 @@ impl Emitter<'_> {
         let ty = self.ty(value);
         let zero = self.constant(ty, 0);
         self.compare(nonzero_test(ty), value, zero)
+    }
+
+    /// Whether an integer is zero.
+    pub fn is_zero(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        let zero = self.constant(ty, 0);
+        self.compare(Op::ICmp(IntCondition::Eq), value, zero)
+    }
+
+    pub fn is_in_space(&mut self, pointer: Value, space: ir::AddressSpace) -> Value {
+        match self.ty(pointer).address_space() {
+            Some(ir::AddressSpace::Generic) => self.emit(Op::IsInSpace(space), ir::Type::Bool, &[pointer]),
+            known => self.constant(ir::Type::Bool, (known == Some(space)).into()),
+        }
     }
 
     /// Whether the top bit of an integer or a float is set.
@@ -204,16 +240,65 @@ impl Emitter<'_> {
         self.load(ty, pointer, Access::aligned(align))
     }
 
+    pub fn only_if(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
+        let [taken, join] = [(); 2].map(|()| self.function.add_block());
+        self.branch(condition, taken, join);
+        self.block = taken;
+        body(self);
+        self.jump(join, &[]);
+        self.block = join;
+    }
+
+    /// A loop whose unsigned index goes from `first` by `step`, while it is below `end`.
+    pub fn count(&mut self, first: Value, end: Value, step: Value, body: impl FnOnce(&mut Self, Value)) {
+        let [header, inside, exit] = [(); 3].map(|()| self.function.add_block());
+        let ty = self.ty(first);
+        let index = self.function.add_param(header, ty);
+        self.jump(header, &[first]);
+        self.block = header;
+        let goes_on = self.icmp(IntCondition::UnsignedLt, index, end);
+        self.branch(goes_on, inside, exit);
+        self.block = inside;
+        body(self, index);
+        let next = self.op(Op::Add, &[index, step]);
+        self.jump(header, &[next]);
+        self.block = exit;
+    }
+
+    /// The address of the log that `printf` appends to. Only its header is declared, since a launch brings its own.
+    pub fn print_log(&mut self) -> Value {
+        let log = *self.provided.print_log.get_or_insert_with(|| {
+            self.module.globals.push(GlobalData {
+                name: ir::PRINT_LOG.to_owned(),
+                linkage: Linkage::Internal,
+                space: ir::AddressSpace::Global,
+                layout: Layout { size: 16, align: 8 },
+                contents: Vec::new(),
+                relocations: Vec::new(),
+            })
+        });
+        self.emit(Op::GlobalAddress(log), ir::Type::Pointer(ir::AddressSpace::Global), &[])
+    }
+
     /// Calls the library's function of this name, which is linked later.
     pub fn call_library(&mut self, name: &str, result: ir::Type, arguments: &[Value]) -> Value {
-        let callee = self.library.get(name).copied().unwrap_or_else(|| {
+        let callee = self.provided.library.get(name).copied().unwrap_or_else(|| {
             let parameters: SmallVec<[ir::Type; 4]> = arguments.iter().map(|&argument| self.ty(argument)).collect();
             let mut declaration = Function::new([BUILTIN_PREFIX, name].concat(), &parameters, result);
             declaration.linkage = Linkage::Builtin;
-            *self.library.entry(name.to_owned()).or_insert(self.module.functions.push(declaration))
+            *self.provided.library.entry(name.to_owned()).or_insert(self.module.functions.push(declaration))
         });
         self.emit(Op::Call(callee), result, arguments)
     }
+}
+
+/// The bits that `compute` gives, if every operation in it folds.
+pub fn fold(compute: impl FnOnce(&mut Emitter) -> Option<Value>) -> Option<u64> {
+    let mut function = Function::new("", &[], ir::Type::Void);
+    let (module, provided) = (&mut Module::default(), &mut Provided::default());
+    let builder = Builder::new(&mut function, Function::ENTRY);
+    let value = compute(&mut Emitter { builder, module, provided, math: Flags::empty() })?;
+    function.as_constant(value)
 }
 
 /// The operations that convert one scalar to another, each with its result's type. A comparison is with zero.

@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod builtins;
+mod capabilities;
 mod check;
 mod constant;
 mod context;
@@ -29,9 +30,9 @@ mod types;
 
 use lanewright_ir::{Diagnostics, Module};
 
-use context::Context;
+pub use capabilities::{Capability, EXTENSIONS, FEATURES, SUB_GROUP_SIZES};
+use context::{Context, Purpose};
 pub use emitter::BUILTIN_PREFIX;
-use lower::Purpose;
 pub use options::{OptionError, Options, Standard};
 
 #[derive(Debug)]
@@ -42,7 +43,21 @@ pub struct Output {
 
 /// Translates a program's kernels, and all that they use.
 pub fn compile(file_name: &str, source: &str, options: &Options) -> Result<Output, Diagnostics> {
-    translate(Context::new(options, &[]), file_name, source, Purpose::Kernels)
+    translate(Context::new(Purpose::Kernels, options, &[]), file_name, source)
+}
+
+/// Translates one part of a program, to be linked with others. `#include` finds `headers` by name.
+///
+/// What is not `static` is exported, and what is used but not defined is imported. The name that a function is called
+/// by ends in parentheses, which hold the types of its parameters if it is overloadable. So a kernel, which has its
+/// plain name, is exported a second time for other kernels to call.
+pub fn compile_object(
+    file_name: &str,
+    source: &str,
+    headers: &[(&str, &str)],
+    options: &Options,
+) -> Result<Output, Diagnostics> {
+    translate(Context::new(Purpose::Object, options, headers), file_name, source)
 }
 
 /// Translates every function that is not `static`, with no source locations. `#include` finds `headers` by name.
@@ -52,22 +67,22 @@ pub fn compile_library(
     headers: &[(&str, &str)],
     options: &Options,
 ) -> Result<Output, Diagnostics> {
-    translate(Context::new(options, headers), file_name, source, Purpose::Library)
+    translate(Context::new(Purpose::Library, options, headers), file_name, source)
 }
 
 /// The program's tokens after preprocessing, parted by spaces.
 pub fn preprocess(file_name: &str, source: &str, options: &Options) -> Result<String, Diagnostics> {
-    let mut context = Context::new(options, &[]);
+    let mut context = Context::new(Purpose::Kernels, options, &[]);
     let tokens = preprocess::run(&mut context, file_name, source);
     let words: Vec<&str> = tokens.iter().map(|token| context.spelling(token)).filter(|word| !word.is_empty()).collect();
     if context.has_failed() { Err(context.diagnostics) } else { Ok(words.join(" ")) }
 }
 
-fn translate(mut context: Context, file_name: &str, source: &str, purpose: Purpose) -> Result<Output, Diagnostics> {
+fn translate(mut context: Context, file_name: &str, source: &str) -> Result<Output, Diagnostics> {
     let tokens = preprocess::run(&mut context, file_name, source);
     let program = parse::run(&mut context, &tokens);
     if !context.has_failed() {
-        match lower::run(&context, &program, purpose) {
+        match lower::run(&context, &program) {
             Ok(module) => return Ok(Output { module, warnings: context.diagnostics }),
             Err(fault) => context.report(fault),
         }

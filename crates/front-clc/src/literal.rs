@@ -15,8 +15,6 @@ pub fn number(text: &str, plain_float: Scalar, position: Position) -> Result<(Sc
     let marks_float = if radix == 16 { ['.', 'p', 'P'] } else { ['.', 'e', 'E'] };
     let value = if radix == 2 || !digits.contains(marks_float) {
         integer(digits, radix)
-    } else if digits.ends_with(['h', 'H']) {
-        return fail(position, "`half` arithmetic is not supported yet", "write the suffix `f`");
     } else {
         float(digits, radix == 16, plain_float)
     };
@@ -42,15 +40,16 @@ fn integer(text: &str, radix: u32) -> Option<(Scalar, u64)> {
 }
 
 fn float(text: &str, is_hexadecimal: bool, plain: Scalar) -> Option<(Scalar, u64)> {
-    let (digits, scalar) = match (text.strip_suffix(['f', 'F']), text.strip_suffix(['l', 'L'])) {
-        (Some(digits), _) => (digits, Scalar::Float),
-        (_, Some(digits)) => (digits, Scalar::Double),
-        _ => (text, plain),
+    let suffixes = [("f16", Scalar::Half), ("h", Scalar::Half), ("f", Scalar::Float), ("l", Scalar::Double)];
+    let split = |(suffix, scalar): (&str, Scalar)| {
+        let (digits, ending) = text.split_at_checked(text.len().checked_sub(suffix.len())?)?;
+        ending.eq_ignore_ascii_case(suffix).then_some((digits, scalar))
     };
+    let (digits, scalar) = suffixes.into_iter().find_map(split).unwrap_or((text, plain));
     let bits = match scalar {
         _ if is_hexadecimal => hexadecimal_float(digits, scalar)?,
         Scalar::Float => digits.parse::<f32>().ok()?.to_bits().into(),
-        _ => digits.parse::<f64>().ok()?.to_bits(),
+        _ => scalar.bits_of(digits.parse().ok()?),
     };
     Some((scalar, bits))
 }
@@ -78,7 +77,8 @@ fn hexadecimal_float(text: &str, scalar: Scalar) -> Option<u64> {
 
 /// The bits of the float nearest to `significand * 2^exponent`.
 fn round_to_float(significand: u64, exponent: i64, scalar: Scalar) -> u64 {
-    let (fraction_bits, bias) = if scalar == Scalar::Float { (23, 127) } else { (52, 1023) };
+    let fraction_bits = i64::from(scalar.fraction_bits());
+    let bias = (1 << (i64::from(scalar.ir().bits()) - fraction_bits - 2)) - 1;
     let Some(top_bit) = significand.checked_ilog2() else { return 0 };
     let magnitude = (exponent + i64::from(top_bit)).max(1 - bias);
     if magnitude > bias {

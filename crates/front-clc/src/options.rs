@@ -30,6 +30,12 @@ pub struct Options {
     pub no_contraction: bool,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    /// The group size must divide the global size, as it always must before OpenCL C 2.0.
+    pub uniform_groups: bool,
+    /// The host may ask for the names and types of kernels' parameters.
+    pub kernel_arg_info: bool,
+    /// Linking is to make a library, and not a program that can run.
+    pub create_library: bool,
     /// The optimizer's passes that are switched on or off, by name. The optimizer checks the names.
     pub passes: Vec<(String, bool)>,
     /// The name of an inlining mode.
@@ -54,15 +60,37 @@ pub enum OptionError {
 const WITHOUT_EFFECT: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-kernel-arg-info",
     "-cl-mad-enable",
     "-cl-no-subgroup-ifp",
     "-cl-strict-aliasing",
-    "-cl-uniform-work-group-size",
     "-g",
 ];
 
+/// The options of a build that a link may have too. They grant liberties, which the compiled parts do without.
+const ALSO_FOR_LINKING: &[&str] = &[
+    "-cl-denorms-are-zero",
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-no-signed-zeroes",
+    "-cl-no-signed-zeros",
+    "-cl-no-subgroup-ifp",
+    "-cl-unsafe-math-optimizations",
+];
+
 impl Options {
+    /// Reads the options string of `clLinkProgram`.
+    pub fn parse_link(text: &str) -> Result<Options, OptionError> {
+        let words = split_words(text)?;
+        let create_library = words.iter().any(|word| word == "-create-library");
+        let is_for_compiler = |word: &&String| match word.as_str() {
+            "-create-library" => false,
+            "-enable-link-options" => !create_library,
+            other => !ALSO_FOR_LINKING.contains(&other),
+        };
+        // Programs pass the options of their compilation again, and other drivers let them.
+        Ok(Options { create_library, ..Options::from_args(words.iter().filter(is_for_compiler))? })
+    }
+
     /// Reads the options string of `clBuildProgram`.
     pub fn parse(text: &str) -> Result<Options, OptionError> {
         Options::from_args(split_words(text)?)
@@ -121,12 +149,19 @@ impl Options {
             }
             "-cl-lw-fast-builtins" => self.switch_passes("fast-builtins", true),
             "-cl-lw-reproducible" => self.switch_passes("pin-floats", true),
+            "-cl-uniform-work-group-size" => self.uniform_groups = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-w" => self.no_warnings = true,
             "-Werror" => self.warnings_are_errors = true,
-            _ if WITHOUT_EFFECT.contains(&option) => {}
+            // Clang's own warnings are not ours to switch.
+            _ if WITHOUT_EFFECT.contains(&option) || option.starts_with("-W") => {}
             _ => return Err(OptionError::Unknown(option.to_owned())),
         }
         Ok(())
+    }
+
+    pub(crate) fn allows_short_groups(&self) -> bool {
+        self.standard >= Standard::V2_0 && !self.uniform_groups
     }
 
     /// Whether there are generic pointers and global variables.

@@ -7,7 +7,7 @@ use lanewright_ir::{self as ir, Flags, Inlining, Op, Unroll};
 
 use crate::builtins;
 use crate::constant::Image;
-use crate::context::Symbol;
+use crate::context::{Fault, Purpose, Symbol};
 use crate::source::Position;
 use crate::types::{Qualified, Qualifiers, Type, Types};
 
@@ -191,6 +191,8 @@ pub struct Variable {
     pub image: Option<Image>,
     /// False while there has only been an `extern` declaration.
     pub is_defined: bool,
+    /// Other parts of the program can name it.
+    pub is_external: bool,
     /// It is assigned to, or its address is taken.
     pub may_change: bool,
 }
@@ -214,11 +216,47 @@ pub struct Function {
     pub result: Type,
     pub parameter_types: Vec<Type>,
     pub is_static: bool,
+    /// Every declaration says `inline` and none `extern`, so that the definition is for this file alone.
+    pub is_only_inline: bool,
     pub is_kernel: bool,
     pub is_overloadable: bool,
     pub inlining: Inlining,
-    pub required_group_size: Option<[u32; 3]>,
+    pub launch: LaunchAttributes,
     pub definition: Option<Definition>,
+}
+
+impl Function {
+    pub fn is_external(&self) -> bool {
+        let is_inline_definition = self.is_only_inline && self.definition.is_some() && !self.is_kernel;
+        !self.is_static && !is_inline_definition
+    }
+
+    /// Whether the function is wanted even if nothing calls it.
+    pub fn is_root(&self, purpose: Purpose) -> bool {
+        let is_usable = self.definition.as_ref().is_some_and(|definition| definition.refusal.is_none());
+        is_usable && (self.is_kernel || (purpose != Purpose::Kernels && self.is_external()))
+    }
+}
+
+/// What a kernel's attributes say about its launches.
+#[derive(Clone, Copy, Default)]
+pub struct LaunchAttributes {
+    pub group_size: Option<[u32; 3]>,
+    pub group_size_hint: Option<[u32; 3]>,
+    pub sub_group_size: Option<u32>,
+    pub type_hint: Option<Type>,
+}
+
+impl LaunchAttributes {
+    /// Where both have an attribute, `self` wins.
+    pub fn union(self, other: LaunchAttributes) -> LaunchAttributes {
+        LaunchAttributes {
+            group_size: self.group_size.or(other.group_size),
+            group_size_hint: self.group_size_hint.or(other.group_size_hint),
+            sub_group_size: self.sub_group_size.or(other.sub_group_size),
+            type_hint: self.type_hint.or(other.type_hint),
+        }
+    }
 }
 
 pub struct Definition {
@@ -227,4 +265,6 @@ pub struct Definition {
     pub kernel_parameters: Vec<ir::KernelParam>,
     pub body: StmtId,
     pub calls: Vec<(FunctionId, Position)>,
+    /// The body uses what is not supported, and so is not whole.
+    pub refusal: Option<Fault>,
 }

@@ -8,6 +8,12 @@ use crate::types::Scalar;
 
 pub fn convert(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let (from, to, mut value) = (call.element, call.target, args[0]);
+    if (from == Scalar::Half) != (to == Scalar::Half) && !(from.is_float() && to.is_float()) {
+        // The bounds of most integer types are no `half`s. A `float` holds every `half`, and every integer in their
+        // range, so going by way of one rounds no differently.
+        let float = convert(emitter, &Call { target: Scalar::Float, ..*call }, args);
+        return convert(emitter, &Call { element: Scalar::Float, ..*call }, &[float]);
+    }
     if to.is_float() {
         let nearest = emitter.convert(value, from, to);
         let is_exact = from == to || from.bytes() < to.bytes();

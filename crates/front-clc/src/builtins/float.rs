@@ -1,38 +1,67 @@
 //! Float functions that take a few operations, and calls of the library for the rest.
 
-use lanewright_ir::{Access, FloatCondition, IntCondition, Layout, Op, Value};
+use lanewright_ir::{self as ir, Access, FloatCondition, IntCondition, Layout, Op, Value};
 
-use super::{Call, Shape, integer};
+use super::{Call, Expand, Shape, integer};
 use crate::emitter::{Emitter, Parts};
 use crate::types::{Scalar, Type};
+
+/// The functions whose result for a `half` is not that for a `float`, rounded.
+const WITH_HALF_FORMS: [&str; 3] = ["fract", "nan", "nextafter"];
 
 /// Calls the library's scalar function for each component. A second result comes back through a private variable.
 pub fn library(emitter: &mut Emitter, call: &Call, arguments: &[Value]) -> Value {
     let scalar = |shape| call.value_type(shape).and_then(Type::element).expect("the library deals in numbers");
     let result = scalar(call.builtin.result);
-    let real = Call { element: if result.is_float() { result } else { call.element }, ..*call };
-    let accuracy = if call.is_relaxed && real.element == Scalar::Float { "_relaxed" } else { "" };
-    let name = format!("{}{accuracy}_{}", call.builtin.name, real.suffix());
+    let real = if result.is_float() { result } else { call.element };
+    let has_form = real != Scalar::Half || WITH_HALF_FORMS.contains(&call.builtin.name);
+    let computed = |scalar: Scalar| if scalar == real && !has_form { Scalar::Float } else { scalar };
+    let accuracy = if call.is_relaxed && real == Scalar::Float { "_relaxed" } else { "" };
+    let name = format!("{}{accuracy}_{}", call.builtin.name, computed(real).suffix());
+    let compute = |emitter: &mut Emitter, parts: &[Value]| {
+        let widen = |&part| if has_form { part } else { recast(emitter, part, Scalar::Half, Scalar::Float) };
+        let operands: Parts = parts.iter().map(widen).collect();
+        let value = emitter.call_library(&name, computed(result).ir(), &operands);
+        emitter.convert(value, computed(result), result)
+    };
     let second = match call.builtin.parameters.last() {
         Some(Shape::Out) => call.element,
         Some(Shape::OutInts) => Scalar::Int,
-        _ => {
-            return emitter
-                .map(call.width, arguments, |emitter, parts| emitter.call_library(&name, result.ir(), parts));
-        }
+        _ => return emitter.map(call.width, arguments, compute),
     };
-    let temporary = emitter.slot("", Layout { size: second.bytes().into(), align: second.bytes() });
+    let stored = computed(second);
+    let temporary = emitter.slot("", Layout { size: stored.bytes().into(), align: stored.bytes() });
     let mut operands = Parts::from(arguments);
     let target = std::mem::replace(&mut operands[arguments.len() - 1], temporary);
     let mut seconds = Parts::new();
     let first = emitter.map(call.width, &operands, |emitter, parts| {
-        let first = emitter.call_library(&name, result.ir(), parts);
-        seconds.push(emitter.load_aligned(second.ir(), temporary, second.bytes()));
+        let first = compute(emitter, parts);
+        let value = emitter.load_aligned(stored.ir(), temporary, stored.bytes());
+        seconds.push(emitter.convert(value, stored, second));
         first
     });
     let seconds = emitter.vector(&seconds);
     emitter.store(target, seconds, Access::aligned(second.bytes()));
     first
+}
+
+/// Computes a function of several steps for `half` in `float`, so that it rounds and overflows only once.
+pub fn widened(emitter: &mut Emitter, call: &Call, args: &[Value], expand: Expand) -> Value {
+    if call.element != Scalar::Half {
+        return expand(emitter, call, args);
+    }
+    let floats: Parts = args.iter().map(|&value| recast(emitter, value, Scalar::Half, Scalar::Float)).collect();
+    let result = expand(emitter, &Call { element: Scalar::Float, ..*call }, &floats);
+    recast(emitter, result, Scalar::Float, Scalar::Half)
+}
+
+/// Converts a number or a vector if its element is `from`.
+fn recast(emitter: &mut Emitter, value: Value, from: Scalar, to: Scalar) -> Value {
+    let width = if let ir::Type::Vector(_, width) = emitter.ty(value) { width } else { 1 };
+    if emitter.ty(value) != from.ir_times(width) {
+        return value;
+    }
+    emitter.map(width, &[value], |emitter, parts| emitter.convert(parts[0], from, to))
 }
 
 pub fn mad(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
@@ -108,7 +137,7 @@ pub fn is_finite(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
 }
 
 pub fn is_normal(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
-    let least = if call.element == Scalar::Float { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+    let least = ir::float_value(call.element.ir(), 1 << call.element.fraction_bits());
     let both =
         [is_finite(emitter, call, args), compare_magnitude(emitter, call, args[0], IntCondition::SignedGe, least)];
     emitter.op(Op::And, &both)

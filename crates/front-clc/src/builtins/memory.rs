@@ -1,10 +1,15 @@
-//! Vector loads and stores, atomics, fences and barriers.
+//! Vector loads and stores, copies by a whole group, and the address spaces of generic pointers.
 
-use lanewright_ir::{Access, AddressSpace, AtomicKind, MemoryOrder, Op, Ordering, Rounding, Scope, Type, Value};
+use lanewright_ir::{Access, AddressSpace, Op, Query, Type, Value};
 
-use super::Call;
+use super::Expansion::Whole;
+use super::table::{WORDS, row};
+use super::{Builtin, Call, Shape, convert, work_item};
 use crate::emitter::Emitter;
 use crate::types::Scalar;
+
+/// Takes a generic pointer, and the null pointer of the address space that is wanted.
+pub static TO_SPACE: Builtin = row("to_space", WORDS, Shape::Void, &[], Whole(to_space));
 
 pub fn load(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     load_elements(emitter, call, call.element, args[0], args[1])
@@ -15,24 +20,19 @@ pub fn store(emitter: &mut Emitter, call: &Call, args: &[Value]) {
 }
 
 pub fn load_halves(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
-    let halves = load_elements(emitter, call, Scalar::UShort, args[0], args[1]);
-    emitter.map(call.width, &[halves], |emitter, bits| emitter.call_library("from_half_f32", Type::F32, bits))
+    let halves = load_elements(emitter, call, Scalar::Half, args[0], args[1]);
+    emitter.map(call.width, &[halves], |emitter, parts| emitter.convert(parts[0], Scalar::Half, Scalar::Float))
 }
 
 pub fn store_halves(emitter: &mut Emitter, call: &Call, args: &[Value]) {
-    // The library numbers the modes in this order.
-    let modes = [Rounding::NearestEven, Rounding::TowardZero, Rounding::Up, Rounding::Down];
-    let mode = modes.iter().position(|&mode| Some(mode) == call.rounding).unwrap_or(0);
-    let operands = [args[0], emitter.constant(Type::I32, mode as u64)];
-    let name = format!("to_half_{}", call.suffix());
-    let halves = emitter.map(call.width, &operands, |emitter, parts| emitter.call_library(&name, Type::I16, parts));
-    store_elements(emitter, call, Scalar::UShort, halves, &args[1..]);
+    let narrowing = Call { target: Scalar::Half, ..*call };
+    let halves = emitter.map(call.width, &args[..1], |emitter, parts| convert::convert(emitter, &narrowing, parts));
+    store_elements(emitter, call, Scalar::Half, halves, &args[1..]);
 }
 
 fn load_elements(emitter: &mut Emitter, call: &Call, element: Scalar, index: Value, pointer: Value) -> Value {
     let address = emitter.advance(pointer, index, stride(call, element));
-    let ty = if call.width == 1 { element.ir() } else { Type::Vector(element.number(), call.width) };
-    emitter.load_aligned(ty, address, element.bytes())
+    emitter.load_aligned(element.ir_times(call.width), address, element.bytes())
 }
 
 fn store_elements(emitter: &mut Emitter, call: &Call, element: Scalar, value: Value, index_and_pointer: &[Value]) {
@@ -46,49 +46,29 @@ fn stride(call: &Call, element: Scalar) -> i64 {
     i64::from(count) * i64::from(element.bytes())
 }
 
-/// With no second argument, the operand is 1.
-pub fn atomic(emitter: &mut Emitter, kind: AtomicKind, args: &[Value]) -> Value {
-    let operand = args.get(1).copied().unwrap_or_else(|| emitter.constant(Type::I32, 1));
-    let ordering = ordering(emitter, args[0], MemoryOrder::Relaxed);
-    emitter.emit(Op::Atomic(kind, ordering), Type::I32, &[args[0], operand])
+/// The work-items share the copy out and make it at once, so waiting for it is a barrier. A stride, if there is one,
+/// belongs to the side that is not in local memory. Three components are copied as four.
+pub fn copy_by_group(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    let (target, source, count) = (args[0], args[1], args[2]);
+    let width = call.width.next_power_of_two();
+    let (ty, size) = (call.element.ir_times(width), call.element.bytes() * u32::from(width));
+    let stride = if args.len() == 5 { args[3] } else { emitter.constant(Type::I64, 1) };
+    let (first, step) =
+        (work_item::local_linear_id(emitter, call, &[]), work_item::group_volume(emitter, Query::LocalSize));
+    let is_gather = emitter.is_in_space(target, AddressSpace::Local);
+    emitter.count(first, count, step, |emitter, index| {
+        let strided = emitter.op(Op::Mul, &[index, stride]);
+        let (from, to) = (emitter.select(is_gather, strided, index), emitter.select(is_gather, index, strided));
+        let (from, to) = (emitter.advance(source, from, size.into()), emitter.advance(target, to, size.into()));
+        let value = emitter.load_aligned(ty, from, call.element.bytes());
+        emitter.store(to, value, Access::aligned(call.element.bytes()));
+    });
+    args[args.len() - 1]
 }
 
-pub fn atomic_min(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
-    atomic(emitter, call.choose(AtomicKind::SignedMin, AtomicKind::UnsignedMin), args)
-}
-
-pub fn atomic_max(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
-    atomic(emitter, call.choose(AtomicKind::SignedMax, AtomicKind::UnsignedMax), args)
-}
-
-// The specification promises no order for the two exchanges, but programs build locks from them without fences.
-
-pub fn exchange(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
-    let (bits, ordering) = (emitter.bits_of(args[1]), ordering(emitter, args[0], MemoryOrder::AcquireRelease));
-    let old = emitter.emit(Op::Atomic(AtomicKind::Exchange, ordering), Type::I32, &[args[0], bits]);
-    emitter.cast(Op::Bitcast, old, call.element.ir())
-}
-
-pub fn compare_exchange(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
-    let ordering = ordering(emitter, args[0], MemoryOrder::AcquireRelease);
-    emitter.emit(Op::CompareExchange(ordering), Type::I32, args)
-}
-
-fn ordering(emitter: &Emitter, pointer: Value, order: MemoryOrder) -> Ordering {
-    let is_local = emitter.ty(pointer) == Type::Pointer(AddressSpace::Local);
-    Ordering { order, scope: if is_local { Scope::WorkGroup } else { Scope::Device } }
-}
-
-/// A fence that names only local memory concerns only the group. Any other is used to publish to other groups.
-pub fn fence(emitter: &mut Emitter, _: &Call, args: &[Value]) {
-    let scope = if emitter.function.as_constant(args[0]) == Some(1) { Scope::WorkGroup } else { Scope::Device };
-    emitter.emit(Op::Fence(Ordering { order: MemoryOrder::AcquireRelease, scope }), Type::Void, &[]);
-}
-
-/// The IR's barrier orders all memory within the group. A second argument may ask for a wider scope.
-pub fn barrier(emitter: &mut Emitter, call: &Call, args: &[Value]) {
-    if args.get(1).is_some_and(|&scope| emitter.function.as_constant(scope).is_none_or(|scope| scope > 1)) {
-        fence(emitter, call, args);
-    }
-    emitter.emit(Op::Barrier, Type::Void, &[]);
+fn to_space(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
+    let ty = emitter.ty(args[1]);
+    let is_inside = emitter.is_in_space(args[0], ty.address_space().expect("the second argument is a null pointer"));
+    let narrowed = emitter.cast(Op::CastSpace, args[0], ty);
+    emitter.select(is_inside, narrowed, args[1])
 }

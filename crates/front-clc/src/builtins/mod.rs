@@ -1,21 +1,35 @@
-//! The built-in functions. `table` lists them, and the other files expand those that take only a few operations.
+//! The built-in functions. Each is a row of a table, with a function that expands it into IR or into calls of the
+//! library. `table` has the rows of OpenCL C 1.2's core, and every other family keeps its rows beside its expansions.
 
+mod atomic;
+mod bits;
+mod clang;
 mod convert;
 mod float;
+mod image;
 mod integer;
 mod memory;
 mod names;
+mod print;
+mod shape;
+mod sub_group;
 mod table;
 mod vector;
+mod work_group;
 mod work_item;
 
 use std::ops::RangeInclusive;
 
-use lanewright_ir::{self as ir, Op, Rounding, Value};
+use lanewright_ir::{self as ir, ImageKind, Op, Rounding, Value};
 
 use crate::emitter::Emitter;
 use crate::types::{Scalar, Type};
-pub use names::{EXPECT, exists, find, reinterpreted_type, unsupported_feature};
+pub use clang::{ADD_OVERFLOW, MUL_OVERFLOW, SUB_OVERFLOW};
+pub use image::coordinate_count;
+pub use memory::TO_SPACE;
+pub use names::{Special, enumerator, exists, find, is_core, special, unsupported_feature};
+pub use print::{Conversion, PRINT, conversions};
+pub use shape::Shape;
 
 /// A function's signature is written in terms of a generic type, which is an element and a width.
 pub struct Builtin {
@@ -24,44 +38,15 @@ pub struct Builtin {
     pub widths: RangeInclusive<u8>,
     pub result: Shape,
     pub parameters: &'static [Shape],
+    /// How many of the last parameters may be left out.
+    optional: u8,
     expansion: Expansion,
 }
 
-/// How the type of a parameter or a result follows from the generic type.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
-    Void,
-    Same,
-    Element,
-    Fixed(Scalar),
-    /// As many components, of this type.
-    Each(Scalar),
-    Unsigned,
-    /// Integers of twice the size.
-    Wider,
-    /// Floats of the same size.
-    Floats,
-    /// What a comparison gives.
-    Truth,
-    /// What the function's name asks for.
-    Converted,
-    /// Integers of the same size and number, signed or not.
-    Mask,
-    /// Integers of the same size, in any number.
-    Indices,
-    /// As many components as there are indices.
-    Shuffled,
-    /// Pointers to write to: to the generic type, or to as many `int`s.
-    Out,
-    OutInts,
-    /// Pointers to elements, to read or to write.
-    Source,
-    Target,
-    HalfSource,
-    HalfTarget,
-    Atomic,
-    /// A pointer to anything.
-    Data,
+impl Builtin {
+    pub fn argument_counts(&self) -> RangeInclusive<usize> {
+        self.parameters.len() - usize::from(self.optional)..=self.parameters.len()
+    }
 }
 
 type Expand = fn(&mut Emitter, &Call, &[Value]) -> Value;
@@ -72,7 +57,7 @@ enum Expansion {
     Op(Op),
     /// Given one component of each argument at a time. A truth value that it gives is widened.
     PerComponent(Expand),
-    /// Given the arguments whole.
+    /// Given the arguments whole. A truth value that it gives becomes an `int`.
     Whole(Expand),
     /// Like `Whole`, with no result.
     Effect(fn(&mut Emitter, &Call, &[Value])),
@@ -102,16 +87,55 @@ pub struct Call {
     pub builtin: &'static Builtin,
     pub element: Scalar,
     pub width: u8,
+    pub element_is_named: bool,
     pub width_is_named: bool,
     /// Accuracy may be given up for speed.
     pub is_relaxed: bool,
+    /// Of the image that is the first argument.
+    pub image: ImageKind,
     target: Scalar,
     saturates: bool,
     rounding: Option<Rounding>,
+    operator: work_group::Operator,
 }
 
 impl Call {
-    /// The type of a shape that depends on nothing but the generic type.
+    pub fn new(builtin: &'static Builtin) -> Call {
+        Call {
+            builtin,
+            element: Scalar::Int,
+            width: 1,
+            element_is_named: false,
+            width_is_named: false,
+            is_relaxed: false,
+            image: ImageKind::D2,
+            target: Scalar::Int,
+            saturates: false,
+            rounding: None,
+            operator: work_group::Operator::Add,
+        }
+    }
+
+    pub fn with_element(self, element: Scalar) -> Call {
+        Call { element, element_is_named: true, ..self }
+    }
+
+    /// The call with each row that has its name, to be tried in order.
+    pub fn overloads(self) -> impl Iterator<Item = Call> {
+        table::rows(self.builtin.name).iter().map(move |builtin| Call { builtin, ..self })
+    }
+
+    /// Whether the operator that the name ends with can take the element.
+    pub fn operator_fits(&self) -> bool {
+        !(self.operator.is_bitwise() && self.element.is_float())
+    }
+
+    /// Whether a call with constant arguments is a constant expression.
+    pub fn is_constant_expression(&self) -> bool {
+        self.builtin.name.starts_with("__builtin_") && matches!(self.builtin.expansion, Expansion::PerComponent(_))
+    }
+
+    /// The type of a shape that depends on nothing but the generic type and the kind of image.
     pub fn value_type(&self, shape: Shape) -> Option<Type> {
         let (element, bytes) = (self.element, self.element.bytes());
         let each = |element| Type::numbers(element, self.width);
@@ -119,40 +143,55 @@ impl Call {
             Shape::Same => each(element),
             Shape::Element => Type::Scalar(element),
             Shape::Fixed(scalar) => Type::Scalar(scalar),
+            Shape::Vector(scalar, width) => Type::Vector(scalar, width),
             Shape::Each(scalar) => each(scalar),
+            Shape::Signed => each(Scalar::integer(bytes, true)),
             Shape::Unsigned => each(Scalar::integer(bytes, false)),
             Shape::Wider => each(Scalar::integer(2 * bytes, element.is_signed())),
-            Shape::Floats => each(if bytes == 4 { Scalar::Float } else { Scalar::Double }),
+            Shape::Floats => each(Scalar::float(bytes)),
             Shape::Truth => each(element).truth(),
             Shape::Converted => each(self.target),
+            Shape::Texel => Type::numbers(element, if image::is_depth(self.image) { 1 } else { 4 }),
+            Shape::Position => Type::numbers(Scalar::Int, coordinate_count(self.image)),
+            Shape::Extents => Type::Vector(Scalar::Int, if self.image == ImageKind::D3 { 4 } else { 2 }),
+            Shape::Sampler => Type::SAMPLER,
+            Shape::Event => Type::EVENT,
             _ => return None,
         })
     }
 
     /// The signature, for a message.
     pub fn describe(&self, name: &str) -> String {
-        let parameters: Vec<String> = self.builtin.parameters.iter().map(|&shape| describe_shape(shape)).collect();
-        let elements: Vec<&str> = self.builtin.elements.0.iter().map(|element| element.name()).collect();
+        let parameters: Vec<String> = self.builtin.parameters.iter().map(|shape| shape.describe()).collect();
+        let signature = format!("`{name}({})`", parameters.join(", "));
+        if !signature.contains('T') {
+            return signature;
+        }
+        let elements = if self.element_is_named { &[self.element] } else { self.builtin.elements.0 };
+        let elements: Vec<&str> = elements.iter().map(|element| element.name()).collect();
         let count = match (self.width_is_named, *self.builtin.widths.start(), *self.builtin.widths.end()) {
             (true, ..) => self.width.to_string(),
             (_, 1, 1) => "1".to_owned(),
             (_, least, most) => format!("{least} to {most}"),
         };
-        format!("`{name}({})`, where n is {count} and T is {}", parameters.join(", "), elements.join(" | "))
+        format!("{signature}, where n is {count} and T is {}", elements.join(" | "))
     }
 
     pub fn expand(&self, emitter: &mut Emitter, arguments: &[Value]) -> Option<Value> {
+        let widen = |emitter: &mut Emitter, value: Value, width: u8| match emitter.ty(value) {
+            ir::Type::Bool => emitter.widen_truth(value, self.element, width),
+            _ => value,
+        };
         Some(match self.builtin.expansion {
             Expansion::Op(op) => emitter.map(self.width, arguments, |emitter, parts| emitter.op(op, parts)),
             Expansion::PerComponent(expand) => emitter.map(self.width, arguments, |emitter, parts| {
                 let value = expand(emitter, self, parts);
-                if emitter.ty(value) == ir::Type::Bool {
-                    emitter.widen_truth(value, self.element, self.width)
-                } else {
-                    value
-                }
+                widen(emitter, value, self.width)
             }),
-            Expansion::Whole(expand) => expand(emitter, self, arguments),
+            Expansion::Whole(expand) => {
+                let value = expand(emitter, self, arguments);
+                widen(emitter, value, 1)
+            }
             Expansion::Effect(expand) => {
                 expand(emitter, self, arguments);
                 return None;
@@ -164,30 +203,4 @@ impl Call {
     fn choose<T>(&self, signed: T, unsigned: T) -> T {
         if self.element.is_signed() { signed } else { unsigned }
     }
-
-    /// How the library's names end for this element.
-    fn suffix(&self) -> &'static str {
-        if self.element == Scalar::Double { "f64" } else { "f32" }
-    }
-}
-
-fn describe_shape(shape: Shape) -> String {
-    match shape {
-        Shape::Fixed(scalar) => scalar.name(),
-        Shape::Each(scalar) => return format!("{}n", scalar.name()),
-        Shape::Element => "T",
-        Shape::Unsigned => "unsigned Tn",
-        Shape::Mask => "n integers of T's size",
-        Shape::Indices => "a vector of integers of T's size",
-        Shape::Out => "Tn *",
-        Shape::OutInts => "intn *",
-        Shape::Source => "const T *",
-        Shape::Target => "T *",
-        Shape::HalfSource => "const half *",
-        Shape::HalfTarget => "half *",
-        Shape::Atomic => "global or local T *",
-        Shape::Data => "const Tn *",
-        _ => "Tn",
-    }
-    .to_owned()
 }

@@ -1,63 +1,76 @@
-//! Every built-in function: its name, its element types, its result, its parameters, and how it becomes IR.
+//! The core's built-in functions: each one's name, element types, result and parameters, and how it becomes IR.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use lanewright_ir::{AtomicKind, FloatCondition, Op, Query, Rounding};
+use rustc_hash::FxHashMap;
 
 use super::Expansion::{self, Effect, PerComponent, Whole};
 use super::Shape::{self, *};
-use super::{Builtin, Elements, Expand, convert, float, integer, memory, vector, work_item};
+use super::bits::{CHARS, UCHARS};
+use super::float::widened;
+use super::{Builtin, Elements, Expand};
+use super::{atomic, bits, clang, convert, float, image, integer, memory, sub_group, vector, work_group, work_item};
 use crate::types::Scalar::*;
 
-const INTEGERS: Elements = Elements(&[Char, UChar, Short, UShort, Int, UInt, Long, ULong]);
-const WORDS: Elements = Elements(&[Int, UInt]);
-const FLOATS: Elements = Elements(&[Float, Double]);
-const ALL: Elements = Elements(&[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Float, Double]);
+pub const INTEGERS: Elements = Elements(&[Char, UChar, Short, UShort, Int, UInt, Long, ULong]);
+pub const WORDS: Elements = Elements(&[Int, UInt]);
+const FLOATS: Elements = Elements(&[Float, Double, Half]);
+pub const ALL: Elements = Elements(&[Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]);
 
-const UINT: Shape = Fixed(UInt);
-const SIZE: Shape = Fixed(ULong);
+pub const INT: Shape = Fixed(Int);
+pub const UINT: Shape = Fixed(UInt);
+pub const SIZE: Shape = Fixed(ULong);
 
-pub static TABLE: &[Builtin] = &[
+/// The rows of this name.
+pub fn rows(name: &str) -> &'static [Builtin] {
+    static BY_NAME: LazyLock<FxHashMap<&str, &[Builtin]>> = LazyLock::new(|| {
+        let families = [CORE, atomic::ROWS, bits::ROWS, clang::ROWS, image::ROWS, sub_group::ROWS, work_group::ROWS];
+        let namesakes = families.into_iter().flat_map(|family| family.chunk_by(|a, b| a.name == b.name));
+        namesakes.map(|rows| (rows[0].name, rows)).collect()
+    });
+    BY_NAME.get(name).copied().unwrap_or_default()
+}
+
+/// Rows that share a name stand together.
+pub static CORE: &[Builtin] = &[
     // Work-items
     query("get_global_id", |e, _, a| work_item::query(e, Query::GlobalId, a[0])),
     query("get_local_id", |e, _, a| work_item::query(e, Query::LocalId, a[0])),
     query("get_group_id", |e, _, a| work_item::query(e, Query::GroupId, a[0])),
     query("get_global_size", |e, _, a| work_item::query(e, Query::GlobalSize, a[0])),
     query("get_local_size", |e, _, a| work_item::query(e, Query::LocalSize, a[0])),
-    query("get_enqueued_local_size", |e, _, a| work_item::query(e, Query::LocalSize, a[0])),
     query("get_num_groups", |e, _, a| work_item::query(e, Query::GroupCount, a[0])),
     query("get_global_offset", |e, _, a| work_item::query(e, Query::GlobalOffset, a[0])),
     row("get_work_dim", WORDS, UINT, &[], Whole(work_item::dimensions)),
-    row("get_global_linear_id", WORDS, SIZE, &[], Whole(work_item::global_linear_id)),
-    row("get_local_linear_id", WORDS, SIZE, &[], Whole(work_item::local_linear_id)),
-    row("assume_uniform", ALL, Same, &[Same], Expansion::Op(Op::AssumeUniform)),
     // Synchronization
-    row("barrier", WORDS, Void, &[UINT], Effect(memory::barrier)),
-    row("work_group_barrier", WORDS, Void, &[UINT], Effect(memory::barrier)),
-    row("work_group_barrier", WORDS, Void, &[UINT, UINT], Effect(memory::barrier)),
-    row("mem_fence", WORDS, Void, &[UINT], Effect(memory::fence)),
-    row("read_mem_fence", WORDS, Void, &[UINT], Effect(memory::fence)),
-    row("write_mem_fence", WORDS, Void, &[UINT], Effect(memory::fence)),
-    atomic("atomic_add", &[Atomic, Element], |e, _, a| memory::atomic(e, AtomicKind::Add, a)),
-    atomic("atomic_sub", &[Atomic, Element], |e, _, a| memory::atomic(e, AtomicKind::Sub, a)),
-    atomic("atomic_and", &[Atomic, Element], |e, _, a| memory::atomic(e, AtomicKind::And, a)),
-    atomic("atomic_or", &[Atomic, Element], |e, _, a| memory::atomic(e, AtomicKind::Or, a)),
-    atomic("atomic_xor", &[Atomic, Element], |e, _, a| memory::atomic(e, AtomicKind::Xor, a)),
-    atomic("atomic_inc", &[Atomic], |e, _, a| memory::atomic(e, AtomicKind::Add, a)),
-    atomic("atomic_dec", &[Atomic], |e, _, a| memory::atomic(e, AtomicKind::Sub, a)),
-    atomic("atomic_min", &[Atomic, Element], memory::atomic_min),
-    atomic("atomic_max", &[Atomic, Element], memory::atomic_max),
-    atomic("atomic_cmpxchg", &[Atomic, Element, Element], memory::compare_exchange),
-    row("atomic_xchg", Elements(&[Int, UInt, Float]), Element, &[Atomic, Element], Whole(memory::exchange))
-        .widths(1..=1),
+    row("barrier", WORDS, Void, &[UINT], Effect(|e, _, a| atomic::barrier(e, Op::Barrier, a))),
+    row("mem_fence", WORDS, Void, &[UINT], Effect(atomic::legacy_fence)),
+    row("read_mem_fence", WORDS, Void, &[UINT], Effect(atomic::legacy_fence)),
+    row("write_mem_fence", WORDS, Void, &[UINT], Effect(atomic::legacy_fence)),
+    atomic("atomic_add", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, AtomicKind::Add, a)),
+    atomic("atomic_sub", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, AtomicKind::Sub, a)),
+    atomic("atomic_and", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, AtomicKind::And, a)),
+    atomic("atomic_or", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, AtomicKind::Or, a)),
+    atomic("atomic_xor", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, AtomicKind::Xor, a)),
+    atomic("atomic_inc", &[Atomic], |e, c, a| atomic::legacy(e, c, AtomicKind::Add, a)),
+    atomic("atomic_dec", &[Atomic], |e, c, a| atomic::legacy(e, c, AtomicKind::Sub, a)),
+    atomic("atomic_min", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, atomic::minimum(c), a)),
+    atomic("atomic_max", &[Atomic, Element], |e, c, a| atomic::legacy(e, c, atomic::maximum(c), a)),
+    atomic("atomic_cmpxchg", &[Atomic, Element, Element], atomic::legacy_compare_exchange),
+    row("atomic_xchg", atomic::NUMBERS, Element, &[Atomic, Element], Whole(atomic::legacy_exchange)).widths(1..=1),
     // Loads and stores
     row("vload", ALL, Same, &[SIZE, Source], Whole(memory::load)),
     row("vstore", ALL, Void, &[Same, SIZE, Target], Effect(memory::store)),
     row("vload_half", Elements(&[Float]), Same, &[SIZE, HalfSource], Whole(memory::load_halves)),
     row("vloada_half", Elements(&[Float]), Same, &[SIZE, HalfSource], Whole(memory::load_halves)),
-    row("vstore_half", FLOATS, Void, &[Same, SIZE, HalfTarget], Effect(memory::store_halves)),
-    row("vstorea_half", FLOATS, Void, &[Same, SIZE, HalfTarget], Effect(memory::store_halves)),
-    row("prefetch", ALL, Void, &[Data, SIZE], Effect(|_, _, _| ())),
+    row("vstore_half", Elements(&[Float, Double]), Void, &[Same, SIZE, HalfTarget], Effect(memory::store_halves)),
+    row("vstorea_half", Elements(&[Float, Double]), Void, &[Same, SIZE, HalfTarget], Effect(memory::store_halves)),
+    row("prefetch", WORDS, Void, &[AnySource, SIZE], Effect(|_, _, _| ())),
+    row("async_work_group_copy", ALL, Event, &[Out, In, SIZE, Event], Whole(memory::copy_by_group)),
+    row("async_work_group_strided_copy", ALL, Event, &[Out, In, SIZE, SIZE, Event], Whole(memory::copy_by_group)),
+    row("wait_group_events", WORDS, Void, &[INT, AnySource], Effect(|e, _, _| atomic::barrier(e, Op::Barrier, &[]))),
     // Conversions
     row("convert_", ALL, Converted, &[Same], PerComponent(convert::convert)),
     // Integers
@@ -87,15 +100,19 @@ pub static TABLE: &[Builtin] = &[
     row("min", ALL, Same, &[Same, Same], PerComponent(integer::min)),
     row("max", ALL, Same, &[Same, Same], PerComponent(integer::max)),
     row("clamp", ALL, Same, &[Same, Same, Same], PerComponent(integer::clamp)),
-    row("degrees", FLOATS, Same, &[Same], PerComponent(float::degrees)),
-    row("radians", FLOATS, Same, &[Same], PerComponent(float::radians)),
+    row("degrees", FLOATS, Same, &[Same], PerComponent(|e, c, a| widened(e, c, a, float::degrees))),
+    row("radians", FLOATS, Same, &[Same], PerComponent(|e, c, a| widened(e, c, a, float::radians))),
     row("sign", FLOATS, Same, &[Same], PerComponent(float::sign)),
     row("step", FLOATS, Same, &[Same, Same], PerComponent(float::step)),
-    row("mix", FLOATS, Same, &[Same, Same, Same], PerComponent(float::mix)),
-    row("smoothstep", FLOATS, Same, &[Same, Same, Same], PerComponent(float::smoothstep)),
+    row("mix", FLOATS, Same, &[Same, Same, Same], PerComponent(|e, c, a| widened(e, c, a, float::mix))),
+    row("smoothstep", FLOATS, Same, &[Same, Same, Same], PerComponent(|e, c, a| widened(e, c, a, float::smoothstep))),
     // Geometry
-    row("dot", FLOATS, Element, &[Same, Same], Whole(vector::dot)).widths(1..=4),
-    row("cross", FLOATS, Same, &[Same, Same], Whole(vector::cross)).widths(3..=4),
+    row("dot", FLOATS, Element, &[Same, Same], Whole(|e, c, a| widened(e, c, a, vector::dot))).widths(1..=4),
+    row("dot", WORDS, UINT, &[UCHARS, UCHARS], Whole(bits::dot_of_vectors)),
+    row("dot", WORDS, INT, &[CHARS, CHARS], Whole(bits::dot_of_vectors)),
+    row("dot", WORDS, INT, &[UCHARS, CHARS], Whole(bits::dot_of_vectors)),
+    row("dot", WORDS, INT, &[CHARS, UCHARS], Whole(bits::dot_of_vectors)),
+    row("cross", FLOATS, Same, &[Same, Same], Whole(|e, c, a| widened(e, c, a, vector::cross))).widths(3..=4),
     row("length", FLOATS, Element, &[Same], Whole(vector::geometric)).widths(1..=4),
     row("fast_length", FLOATS, Element, &[Same], Whole(vector::geometric)).widths(1..=4),
     row("distance", FLOATS, Element, &[Same, Same], Whole(vector::geometric)).widths(1..=4),
@@ -117,8 +134,8 @@ pub static TABLE: &[Builtin] = &[
     relation("isfinite", &[Same], float::is_finite),
     relation("isnormal", &[Same], float::is_normal),
     relation("signbit", &[Same], |e, _, a| e.is_negative(a[0])),
-    row("any", INTEGERS, Fixed(Int), &[Same], Whole(|e, _, a| vector::reduce_top_bits(e, Op::Or, a[0]))),
-    row("all", INTEGERS, Fixed(Int), &[Same], Whole(|e, _, a| vector::reduce_top_bits(e, Op::And, a[0]))),
+    row("any", INTEGERS, INT, &[Same], Whole(|e, _, a| vector::reduce_top_bits(e, Op::Or, a[0]))),
+    row("all", INTEGERS, INT, &[Same], Whole(|e, _, a| vector::reduce_top_bits(e, Op::And, a[0]))),
     row("select", ALL, Same, &[Same, Same, Mask], PerComponent(vector::select)),
     row("bitselect", ALL, Same, &[Same, Same, Same], PerComponent(integer::bitselect)),
     row("shuffle", ALL, Shuffled, &[Same, Indices], Whole(vector::shuffle)).widths(2..=16),
@@ -193,17 +210,17 @@ pub static TABLE: &[Builtin] = &[
     math("lgamma_r", &[Same, OutInts]),
     math("remquo", &[Same, Same, OutInts]),
     row("ilogb", FLOATS, Each(Int), &[Same], Whole(float::library)),
-    row("nan", Elements(&[UInt, ULong]), Floats, &[Same], Whole(float::library)),
+    row("nan", Elements(&[UShort, UInt, ULong]), Floats, &[Same], Whole(float::library)),
 ];
 
-const fn row(
+pub(super) const fn row(
     name: &'static str,
     elements: Elements,
     result: Shape,
     parameters: &'static [Shape],
     expansion: Expansion,
 ) -> Builtin {
-    Builtin { name, elements, widths: 1..=16, result, parameters, expansion }
+    Builtin { name, elements, widths: 1..=16, result, parameters, optional: 0, expansion }
 }
 
 const fn query(name: &'static str, expand: Expand) -> Builtin {
@@ -211,7 +228,7 @@ const fn query(name: &'static str, expand: Expand) -> Builtin {
 }
 
 const fn atomic(name: &'static str, parameters: &'static [Shape], expand: Expand) -> Builtin {
-    row(name, WORDS, Element, parameters, Whole(expand)).widths(1..=1)
+    row(name, atomic::INTEGERS, Element, parameters, Whole(expand)).widths(1..=1)
 }
 
 const fn relation(name: &'static str, parameters: &'static [Shape], expand: Expand) -> Builtin {
@@ -223,7 +240,11 @@ const fn math(name: &'static str, parameters: &'static [Shape]) -> Builtin {
 }
 
 impl Builtin {
-    const fn widths(self, widths: RangeInclusive<u8>) -> Builtin {
+    pub(super) const fn optional(self, optional: u8) -> Builtin {
+        Builtin { optional, ..self }
+    }
+
+    pub(super) const fn widths(self, widths: RangeInclusive<u8>) -> Builtin {
         Builtin { widths, ..self }
     }
 }

@@ -4,6 +4,7 @@ use lanewright_ir::{Op, Type, Value};
 
 use super::{Call, Shape, float};
 use crate::emitter::{Emitter, Parts};
+use crate::types::Scalar;
 
 pub fn dot(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let (left, right) = (emitter.parts(args[0]), emitter.parts(args[1]));
@@ -25,8 +26,11 @@ pub fn cross(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
 
 /// `length`, `distance` and `normalize` stay calls, such as `length_f32x3`, for the optimizer to recognize.
 pub fn geometric(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
+    if call.element == Scalar::Half {
+        return float::widened(emitter, call, args, geometric);
+    }
     let speed = if call.is_relaxed && !call.builtin.name.starts_with("fast_") { "fast_" } else { "" };
-    let name = format!("{speed}{}_{}x{}", call.builtin.name, call.suffix(), call.width);
+    let name = format!("{speed}{}_{}x{}", call.builtin.name, call.element.suffix(), call.width);
     let result = if call.builtin.result == Shape::Same { emitter.ty(args[0]) } else { call.element.ir() };
     emitter.call_library(&name, result, args)
 }

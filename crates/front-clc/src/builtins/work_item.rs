@@ -7,7 +7,7 @@ use crate::emitter::Emitter;
 
 /// Past the third dimension, sizes are 1 and all else is 0.
 pub fn query(emitter: &mut Emitter, query: Query, dimension: Value) -> Value {
-    let is_size = matches!(query, Query::GlobalSize | Query::LocalSize | Query::GroupCount);
+    let is_size = matches!(query, Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::GroupCount);
     let beyond = emitter.constant(Type::I64, is_size.into());
     match emitter.function.as_constant(dimension) {
         Some(known @ 0..3) => ask(emitter, query, known as u8),
@@ -37,6 +37,13 @@ pub fn local_linear_id(emitter: &mut Emitter, _: &Call, _: &[Value]) -> Value {
     linear(emitter, Query::LocalSize, |emitter, dimension| ask(emitter, Query::LocalId, dimension))
 }
 
+/// The product of a group's three sizes.
+pub fn group_volume(emitter: &mut Emitter, size: Query) -> Value {
+    let [x, y, z] = [0, 1, 2].map(|dimension| ask(emitter, size, dimension));
+    let area = emitter.op(Op::Mul, &[x, y]);
+    emitter.op(Op::Mul, &[area, z])
+}
+
 fn linear(emitter: &mut Emitter, size: Query, id: fn(&mut Emitter, u8) -> Value) -> Value {
     [1, 0].into_iter().fold(id(emitter, 2), |outer, dimension| {
         let (size, id) = (ask(emitter, size, dimension), id(emitter, dimension));
@@ -45,6 +52,6 @@ fn linear(emitter: &mut Emitter, size: Query, id: fn(&mut Emitter, u8) -> Value)
     })
 }
 
-fn ask(emitter: &mut Emitter, query: Query, dimension: u8) -> Value {
+pub fn ask(emitter: &mut Emitter, query: Query, dimension: u8) -> Value {
     emitter.emit(Op::WorkItem(query, dimension), Type::I64, &[])
 }

@@ -4,6 +4,7 @@ use lanewright_ir::AddressSpace;
 use smallvec::SmallVec;
 
 use super::{Binding, Checker};
+use crate::builtins;
 use crate::context::{Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::{Components, Expr, ExprId, ExprKind, VariableId};
@@ -18,13 +19,23 @@ impl Checker<'_, '_> {
                 let message = format!("the function `{}` is not called", self.context.name(name));
                 fail(position, message, "add its arguments; OpenCL C has no function pointers")
             }
-            _ => match self.surroundings.function.filter(|_| self.context.name(name) == "__func__") {
-                Some(function) => {
-                    let text = self.context.name(self.program.functions[function].name).to_owned();
-                    self.string(text.as_bytes(), position)
-                }
-                None => Err(self.unknown(name, "variable", position)),
-            },
+            None => self.provided_name(name, position),
+            Some(_) => Err(self.unknown(name, "variable", position)),
+        }
+    }
+
+    /// A name that the program has not declared.
+    fn provided_name(&mut self, name: Symbol, position: Position) -> Result<ExprId> {
+        let text = self.context.name(name);
+        if let Some((scalar, bits)) = builtins::enumerator(text) {
+            return Ok(self.constant(Type::Scalar(scalar), bits, position));
+        }
+        match (text, self.surroundings.function) {
+            ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__", Some(function)) => {
+                let text = self.context.name(self.program.functions[function].name).to_owned();
+                self.string(text.as_bytes(), position)
+            }
+            _ => Err(self.unknown(name, "variable", position)),
         }
     }
 
@@ -129,7 +140,6 @@ impl Checker<'_, '_> {
     }
 
     pub fn vector_of_parts(&mut self, ty: Type, parts: &[ExprId], position: Position) -> Result<ExprId> {
-        self.refuse_half(ty, position)?;
         let element = ty.element().expect("the type is a vector");
         let converted = parts.iter().map(|&part| self.assigned(part, Type::numbers(element, self.ty(part).width())));
         let converted: SmallVec<[ExprId; 16]> = converted.collect::<Result<_>>()?;
@@ -155,8 +165,11 @@ impl Checker<'_, '_> {
         if matches!(node.kind, ExprKind::Swizzle(_, components) if has_repeats(components, node.ty.width())) {
             return fail(position, "this assigns to one component twice", "name each component once");
         }
+        if node.qualifiers.is_atomic {
+            return fail(position, "no operator can change an atomic variable", "use `atomic_store` or its kin");
+        }
         self.mark_as_changing(place);
-        self.layout(node.ty, position).and_then(|_| self.refuse_half(node.ty, position))
+        self.layout(node.ty, position).map(drop)
     }
 
     pub(super) fn mark_as_changing(&mut self, mut place: ExprId) {

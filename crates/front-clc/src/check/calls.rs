@@ -1,13 +1,13 @@
-//! Calls: choosing among a program's own functions, and the few names that only look like functions.
+//! Calls: choosing among a program's own functions, and between them and the built-in ones.
 
 use smallvec::SmallVec;
 
 use super::{Binding, Checker};
 use crate::builtins;
-use crate::context::{Result, Symbol, fail};
+use crate::context::{Fault, Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, FunctionId};
-use crate::types::{Scalar, Type};
+use crate::types::Type;
 
 /// How far an argument is from a parameter's type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,13 +43,18 @@ impl Checker<'_, '_> {
         {
             return self.call_function(function, arguments, position);
         }
-        self.call_provided(name, arguments, position)
+        match builtins::special(self.context.name(name)) {
+            Some(special) => self.call_special(name, special, arguments, position),
+            None => self.call_builtin(name, arguments, position),
+        }
     }
 
     fn call_function(&mut self, function: FunctionId, arguments: &mut [ExprId], position: Position) -> Result<ExprId> {
         let callee = &self.program.functions[function];
         let result = callee.result;
-        self.check_argument_count(callee.name, callee.parameter_types.len(), arguments.len(), position)?;
+        if callee.parameter_types.len() != arguments.len() {
+            return Err(self.wrong_count(callee.name, callee.parameter_types.len(), arguments.len(), position));
+        }
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = self.assigned(*argument, self.program.functions[function].parameter_types[index])?;
         }
@@ -63,8 +68,9 @@ impl Checker<'_, '_> {
 
     /// `None` if the built-in function of this name is to be called, which a program's own only join.
     fn choose_overload(&self, name: Symbol, arguments: &[ExprId], position: Position) -> Result<Option<FunctionId>> {
-        let is_builtin = builtins::exists(self.context.name(name));
-        let overloads = &self.overloads[&name];
+        let (text, overloads) = (self.context.name(name), &self.overloads[&name]);
+        let joins = |function: FunctionId| self.program.functions[function].is_overloadable || builtins::is_core(text);
+        let is_builtin = builtins::exists(text) && joins(overloads[0]);
         if !is_builtin && overloads.len() == 1 {
             return Ok(Some(overloads[0]));
         }
@@ -98,11 +104,12 @@ impl Checker<'_, '_> {
         let from = self.ty(argument);
         Some(match (from, to) {
             _ if from == to => Match::Exact,
-            (Type::Scalar(Scalar::Float), Type::Scalar(Scalar::Double)) => Match::Promotion,
+            (Type::Scalar(a), Type::Scalar(b)) if a.is_float() && a < b => Match::Promotion,
             (Type::Scalar(a), Type::Scalar(b)) if a.promoted() == b => Match::Promotion,
             (Type::Scalar(_), Type::Scalar(_)) | (Type::Pointer(_), Type::BOOL) => Match::Conversion,
             (Type::Scalar(a), Type::Vector(b, _)) if a == b => Match::Splat,
             (Type::Scalar(_), Type::Vector(..)) => Match::ConvertedSplat,
+            (_, Type::Opaque(_)) if self.converts_to_opaque(argument, to) => Match::Conversion,
             (_, Type::Pointer(_)) if self.is_null(argument) => Match::Conversion,
             (Type::Pointer(a), Type::Pointer(b)) if self.encloses(to, from) => {
                 let (a, b) = (self.program.types.get(a), self.program.types.get(b));
@@ -116,39 +123,10 @@ impl Checker<'_, '_> {
         })
     }
 
-    /// A call of a function that the program has not declared.
-    fn call_provided(&mut self, name: Symbol, arguments: &mut [ExprId], position: Position) -> Result<ExprId> {
-        let text = self.context.name(name);
-        if let Some(to) = builtins::reinterpreted_type(text) {
-            self.check_argument_count(name, 1, arguments.len(), position)?;
-            return self.reinterpret(arguments[0], to, position);
-        }
-        if text != builtins::EXPECT {
-            return self.call_builtin(name, arguments, position);
-        }
-        self.check_argument_count(name, 2, arguments.len(), position)?;
-        let value = self.assigned(arguments[0], Type::LONG)?;
-        let expected = self.integer_constant(arguments[1], "the expected value")?;
-        Ok(self.node(ExprKind::Expect(value, expected != 0), Type::LONG, position))
-    }
-
-    fn reinterpret(&mut self, value: ExprId, to: Type, position: Position) -> Result<ExprId> {
-        let from = self.ty(value);
-        self.refuse_half(to, position)?;
-        if from.element().is_none() || self.program.types.size(from) != self.program.types.size(to) {
-            let message = format!("the bits of `{}` do not make a `{}`", self.describe(from), self.describe(to));
-            return fail(position, message, "`as_` needs numbers of the same total size; `convert_` keeps the value");
-        }
-        Ok(self.node(ExprKind::Reinterpret(value), to, position))
-    }
-
-    pub(super) fn check_argument_count(&self, name: Symbol, wanted: usize, given: usize, at: Position) -> Result<()> {
-        if wanted != given {
-            let plural = if wanted == 1 { "" } else { "s" };
-            let message = format!("`{}` takes {wanted} argument{plural}, not {given}", self.context.name(name));
-            return fail(at, message, if wanted > given { "add the missing ones" } else { "remove the extra ones" });
-        }
-        Ok(())
+    pub(super) fn wrong_count(&self, name: Symbol, wanted: usize, given: usize, position: Position) -> Fault {
+        let plural = if wanted == 1 { "" } else { "s" };
+        let message = format!("`{}` takes {wanted} argument{plural}, not {given}", self.context.name(name));
+        Fault::new(position, message, if wanted > given { "add the missing ones" } else { "remove the extra ones" })
     }
 
     pub(super) fn describe_arguments(&self, arguments: &[ExprId]) -> String {

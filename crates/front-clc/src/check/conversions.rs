@@ -13,7 +13,6 @@ impl Checker<'_, '_> {
     /// An expression as an operand: a place is read, and an array becomes a pointer to its first element.
     pub fn value(&mut self, expr: ExprId) -> Result<ExprId> {
         let node @ Expr { ty, qualifiers, position, .. } = self.program[expr];
-        self.refuse_half(ty, position)?;
         Ok(match ty {
             Type::Array(element, _) => {
                 self.mark_as_changing(expr);
@@ -49,11 +48,11 @@ impl Checker<'_, '_> {
     pub fn assigned(&mut self, expr: ExprId, to: Type) -> Result<ExprId> {
         let value = self.value(expr)?;
         let from = self.ty(value);
-        self.refuse_half(to, self.position(expr))?;
         match (from, to) {
             _ if from == to => {}
             (Type::Scalar(_), Type::Scalar(_) | Type::Vector(..)) | (Type::Pointer(_), Type::BOOL) => {}
             (_, Type::Pointer(_)) if self.is_null(value) => return Ok(self.constant(to, 0, self.position(expr))),
+            (_, Type::Opaque(_)) if self.converts_to_opaque(value, to) => {}
             (Type::Pointer(_), Type::Pointer(_)) => self.check_pointer_assignment(from, to, self.position(expr))?,
             _ => return Err(self.cannot_convert(from, to, self.position(expr))),
         }
@@ -63,7 +62,6 @@ impl Checker<'_, '_> {
     pub fn cast(&mut self, to: Type, expr: ExprId, position: Position) -> Result<ExprId> {
         let value = self.discarded(expr)?;
         let from = self.ty(value);
-        self.refuse_half(to, position)?;
         match (from, to) {
             (_, Type::Void) => {}
             // True is all ones in a vector.
@@ -167,12 +165,9 @@ impl Checker<'_, '_> {
             && self.program.bits(value) == Some(0)
     }
 
-    pub(super) fn refuse_half(&self, ty: Type, position: Position) -> Result<()> {
-        if ty.element() == Some(Scalar::Half) {
-            let help = "keep `half` behind a pointer, and use `vload_half` and `vstore_half`";
-            return fail(position, "`half` arithmetic is not supported yet", help);
-        }
-        Ok(())
+    /// A sampler is made from its bits, and an event from 0.
+    pub(super) fn converts_to_opaque(&self, value: ExprId, to: Type) -> bool {
+        (to == Type::SAMPLER && self.ty(value).is_integer()) || (to == Type::EVENT && self.is_null(value))
     }
 
     fn check_pointer_assignment(&mut self, from: Type, to: Type, position: Position) -> Result<()> {

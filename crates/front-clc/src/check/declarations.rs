@@ -1,13 +1,13 @@
 //! Declarations of variables and type names, and the types that declarators build.
 
-use lanewright_ir::{AddressSpace, Inlining, Unroll};
+use lanewright_ir::{AddressSpace, ImageAccess, Inlining, Unroll};
 
 use super::{Binding, Checker, Initializer};
-use crate::context::{Result, Symbol, fail};
+use crate::context::{Purpose, Result, Symbol, fail};
 use crate::limits;
 use crate::source::Position;
-use crate::tree::{ExprId, ExprKind, Variable, VariableId};
-use crate::types::{Qualified, Qualifiers, Type, space_name};
+use crate::tree::{ExprId, ExprKind, LaunchAttributes, Variable, VariableId};
+use crate::types::{Qualified, Qualifiers, Type, is_vector_width, space_name};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Storage {
@@ -28,8 +28,21 @@ pub struct Attributes {
     pub is_specialized: bool,
     pub align: Option<u16>,
     pub inlining: Option<Inlining>,
-    pub required_group_size: Option<[u32; 3]>,
+    pub launch: LaunchAttributes,
     pub unroll: Unroll,
+    pub access: Option<ImageAccess>,
+    /// Makes a vector of the specifiers' type.
+    pub vector: Option<VectorSize>,
+    /// `__auto_type`: the initializer gives the type.
+    pub is_deduced: bool,
+    /// The parameters end in `...`.
+    pub is_variadic: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum VectorSize {
+    Components(u32),
+    Bytes(u32),
 }
 
 /// One step from a declaration's base type toward the declared one.
@@ -72,6 +85,20 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
+    pub fn vector_of(&self, element: Type, size: VectorSize, position: Position) -> Result<Type> {
+        let width = |bytes: u32| match size {
+            VectorSize::Components(count) => Some(count),
+            VectorSize::Bytes(total) => total.is_power_of_two().then_some(total / bytes),
+        };
+        match element {
+            Type::Scalar(scalar) if element != Type::BOOL => match width(scalar.bytes()) {
+                Some(width) if is_vector_width(width as usize) => Ok(Type::Vector(scalar, width as u8)),
+                _ => fail(position, "no vector has this size", "give it 2, 3, 4, 8 or 16 components"),
+            },
+            _ => fail(position, format!("there are no vectors of `{}`", self.describe(element)), "use a number"),
+        }
+    }
+
     pub(super) fn array_of(&mut self, element: Type, length: Option<u32>, position: Position) -> Result<Type> {
         let size = self.layout(element, position)?.size * u64::from(length.unwrap_or(0));
         check_size(size, position).map(|()| self.program.types.array_of(element, length))
@@ -95,6 +122,9 @@ impl Checker<'_, '_> {
         }
         let mut ty = declaration.ty;
         ty.qualifiers.align = declaration.attributes.align.or(ty.qualifiers.align);
+        if let Type::Record(record) = ty.ty {
+            self.program.types.records[record].alias.get_or_insert(name);
+        }
         self.bind(name, Binding::Typedef(ty), declaration.position)
     }
 
@@ -105,17 +135,29 @@ impl Checker<'_, '_> {
             return fail(position, "only a function can be a `kernel`", "add a parameter list, or remove `kernel`");
         }
         let is_static = storage != Storage::Unspecified || self.surroundings.function.is_none();
-        ty.qualifiers.space = Some(self.choose_space(ty.qualifiers, is_static, position)?);
-        let earlier = match storage {
-            Storage::Extern => self.binding(name),
-            _ => self.binding(name).filter(|_| self.surroundings.function.is_none()),
-        };
-        if let Some(Binding::Variable(earlier)) = earlier
-            && self.redeclare(earlier, ty)
-        {
-            return Ok(earlier);
+        ty.qualifiers.space = Some(self.choose_space(ty, is_static, position)?);
+        let is_at_top = self.surroundings.function.is_none();
+        // A sampler is only a name for its bits, so a header may define one for several files.
+        let is_external =
+            (storage == Storage::Extern || (is_at_top && ty.ty != Type::SAMPLER)) && storage != Storage::Static;
+        let earlier = self.externals.get(&name).copied().filter(|_| storage == Storage::Extern || is_at_top);
+        if let Some(earlier) = earlier {
+            if !self.redeclare(earlier, ty) {
+                let message = format!("`{}` was declared before, with another type", self.context.name(name));
+                return fail(position, message, "make the two agree, or rename one");
+            }
+            let is_visible = self.binding(name) == Some(Binding::Variable(earlier));
+            return if is_visible {
+                Ok(earlier)
+            } else {
+                self.bind(name, Binding::Variable(earlier), position).map(|()| earlier)
+            };
         }
         let variable = self.new_variable(Some(name), ty, position);
+        if storage == Storage::Extern || is_at_top {
+            self.externals.insert(name, variable);
+        }
+        self.program.variables[variable].is_external = is_external;
         let align = &mut self.program.variables[variable].align;
         *align = attributes.align.map_or(*align, |asked| u32::from(asked).max(*align));
         self.bind(name, Binding::Variable(variable), position).map(|()| variable)
@@ -133,11 +175,24 @@ impl Checker<'_, '_> {
         true
     }
 
-    fn choose_space(&self, qualifiers: Qualifiers, is_static: bool, position: Position) -> Result<AddressSpace> {
+    fn choose_space(
+        &self,
+        Qualified { ty, qualifiers }: Qualified,
+        is_static: bool,
+        position: Position,
+    ) -> Result<AddressSpace> {
         let has_globals = self.context.options.has_generic_space();
         let in_kernel = self.surroundings.function.is_some_and(|function| self.program.functions[function].is_kernel);
         let (space, help) = match (qualifiers.space, is_static) {
             (None | Some(AddressSpace::Private), false) => return Ok(AddressSpace::Private),
+            (None | Some(AddressSpace::Constant), _) if ty == Type::SAMPLER => return Ok(AddressSpace::Constant),
+            _ if matches!(ty, Type::Opaque(_)) => {
+                let message = format!("a variable of type `{}` cannot be declared here", self.describe(ty));
+                return fail(position, message, "make it a parameter, or a private variable");
+            }
+            (Some(AddressSpace::Local), _) if self.context.purpose == Purpose::Library => {
+                return Ok(AddressSpace::Local);
+            }
             (Some(AddressSpace::Constant), _) => return Ok(AddressSpace::Constant),
             (Some(AddressSpace::Local), _) if in_kernel => return Ok(AddressSpace::Local),
             (None | Some(AddressSpace::Global), true) if has_globals => return Ok(AddressSpace::Global),
@@ -170,7 +225,6 @@ impl Checker<'_, '_> {
             self.program.variables[variable].ty = ty;
             self.program.variables[variable].initializer = Some(stores);
         }
-        self.refuse_half(ty.ty, position)?;
         let size = self.layout(ty.ty, position)?.size;
         if space == AddressSpace::Private && size > limits::PRIVATE_BYTES {
             let message = format!("this variable is larger than the limit of {} MiB", limits::PRIVATE_BYTES >> 20);
@@ -204,7 +258,7 @@ impl Checker<'_, '_> {
     pub fn compound_literal(&mut self, mut ty: Qualified, initializer: Initializer, at: Position) -> Result<ExprId> {
         let is_static = self.surroundings.function.is_none();
         let qualifiers = Qualifiers { is_const: true, ..ty.qualifiers };
-        ty.qualifiers.space = Some(self.choose_space(qualifiers, is_static, at)?);
+        ty.qualifiers.space = Some(self.choose_space(Qualified { qualifiers, ..ty }, is_static, at)?);
         let variable = self.new_variable(None, ty, at);
         self.define_variable(variable, Some(initializer))?;
         Ok(self.place(ExprKind::CompoundLiteral(variable), self.program.variables[variable].ty, at))
@@ -235,6 +289,7 @@ impl Checker<'_, '_> {
             initializer: None,
             image: None,
             is_defined: false,
+            is_external: false,
             may_change: false,
         };
         self.program.variables.push(variable)

@@ -1,13 +1,13 @@
-//! Declarations and definitions of functions, and what makes one a kernel.
+//! Declarations and definitions of functions.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{AddressSpace, Inlining, KernelParam, ParamKind};
+use lanewright_ir::{AddressSpace, Inlining, KernelParam};
 
 use super::statements::Body;
 use super::{Binding, Checker, Declaration, Storage};
 use crate::context::{Result, Symbol, fail};
-use crate::tree::{Definition, Function, FunctionId, StmtId, VariableId};
-use crate::types::{Qualified, Qualifiers, Type};
+use crate::tree::{Definition, Function, FunctionId, LaunchAttributes, StmtId, VariableId};
+use crate::types::{Opaque, Qualified, Qualifiers, Type};
 
 impl Checker<'_, '_> {
     /// Makes an array parameter the pointer that it stands for. `in_brackets` are the pointer's qualifiers.
@@ -21,10 +21,14 @@ impl Checker<'_, '_> {
         if parameter.parameters.is_some() {
             return fail(position, "a function cannot be a parameter", "pass a number that says what to do");
         }
+        if matches!(parameter.ty.ty, Type::Opaque(Opaque::Image(..))) {
+            // An image's texels are in global memory, and some programs say so.
+            parameter.ty.qualifiers.space.take_if(|space| *space == AddressSpace::Global);
+        }
         if *parameter.ty.qualifiers.space.get_or_insert(AddressSpace::Private) != AddressSpace::Private {
             return fail(position, "a parameter is always in `private` memory", "add `*`, or remove the address space");
         }
-        self.refuse_half(parameter.ty.ty, position)
+        Ok(())
     }
 
     pub fn declare_function(&mut self, name: Symbol, declaration: &Declaration) -> Result<FunctionId> {
@@ -35,7 +39,9 @@ impl Checker<'_, '_> {
         if matches!(result, Type::Array(..)) {
             return fail(position, "a function cannot return an array", "put the array in a structure");
         }
-        self.refuse_half(result, position)?;
+        if attributes.is_variadic {
+            return fail(position, "OpenCL C has no variadic functions", "use a variadic macro");
+        }
         self.bind(name, Binding::Function, position)?;
         let declared = Function {
             name,
@@ -43,19 +49,21 @@ impl Checker<'_, '_> {
             result,
             parameter_types: declaration.parameters.iter().flatten().map(|parameter| parameter.ty.ty).collect(),
             is_static: false,
+            is_only_inline: true,
             is_kernel: false,
             is_overloadable: attributes.is_overloadable,
             inlining: Inlining::Unspecified,
-            required_group_size: None,
+            launch: LaunchAttributes::default(),
             definition: None,
         };
         let id = self.find_or_add(declared)?;
         let function = &mut self.program.functions[id];
-        function.is_static |= declaration.storage == Storage::Static || attributes.is_inline;
+        function.is_static |= declaration.storage == Storage::Static;
+        function.is_only_inline &= attributes.is_inline && declaration.storage != Storage::Extern;
         function.is_kernel |= attributes.is_kernel;
         let is_marked = attributes.is_inline && function.inlining == Inlining::Unspecified;
         function.inlining = attributes.inlining.unwrap_or(if is_marked { Inlining::Always } else { function.inlining });
-        function.required_group_size = attributes.required_group_size.or(function.required_group_size);
+        function.launch = attributes.launch.union(function.launch);
         Ok(id)
     }
 
@@ -107,62 +115,12 @@ impl Checker<'_, '_> {
         kernel: Vec<KernelParam>,
     ) {
         self.report_missing_labels();
-        let calls = std::mem::take(&mut self.body.calls);
-        self.program.functions[id].definition = Some(Definition { parameters, kernel_parameters: kernel, body, calls });
+        let Body { calls, refusal, .. } = std::mem::take(&mut self.body);
+        self.program.functions[id].definition =
+            Some(Definition { parameters, kernel_parameters: kernel, body, calls, refusal });
     }
 
-    /// The host's view of each parameter, if the function is a kernel. Faults are reported here.
-    pub fn kernel_parameters(&mut self, id: FunctionId, declaration: &Declaration) -> Vec<KernelParam> {
-        let is_kernel = self.program.functions[id].is_kernel;
-        if is_kernel && self.overloads[&self.program.functions[id].name].len() > 1 {
-            let help = "the host finds a kernel by name, so give each its own";
-            self.context.accept::<()>(fail(declaration.position, "a kernel cannot be overloaded", help));
-        }
-        let parameters = declaration.parameters.iter().flatten().filter(|_| is_kernel);
-        let describe = |parameter| {
-            let described = self.kernel_parameter(parameter);
-            self.context.accept(described)
-        };
-        parameters.filter_map(describe).collect()
-    }
-
-    fn kernel_parameter(&self, parameter: &Declaration) -> Result<KernelParam> {
-        let (ty, position) = (parameter.ty.ty, parameter.position);
-        let pointee = self.program.types.pointee(ty);
-        let data = pointee.unwrap_or(ty.unqualified());
-        let element_size = self.program.types.size(data.ty);
-        let kind = match (ty, data.qualifiers.space()) {
-            (Type::BOOL, _) => return fail(position, "a kernel's parameter cannot be `bool`", "use `int` or `uchar`"),
-            (Type::Scalar(_), _) => ParamKind::Scalar,
-            (Type::Pointer(_), AddressSpace::Global | AddressSpace::Constant) => ParamKind::Buffer { element_size },
-            (Type::Pointer(_), AddressSpace::Local) => ParamKind::Local { element_size },
-            (Type::Pointer(_), _) => {
-                let help = "declare it `global`, `constant` or `local`";
-                return fail(position, "a kernel's pointer parameter needs an address space", help);
-            }
-            _ => ParamKind::Bytes(self.layout(ty, position)?),
-        };
-        if parameter.attributes.is_specialized && kind != ParamKind::Scalar {
-            return fail(position, "only a scalar parameter can be specialized", "remove the attribute");
-        }
-        let type_name = match parameter.base {
-            (base, Some(alias)) if base == ty => self.context.name(alias).to_owned(),
-            (base, Some(alias)) if base == data.ty => format!("{}*", self.context.name(alias)),
-            _ => self.describe(data.ty) + if pointee.is_some() { "*" } else { "" },
-        };
-        Ok(KernelParam {
-            name: parameter.name.map_or("", |name| self.context.name(name)).to_owned(),
-            kind,
-            type_name,
-            element_name: data.ty.element().map(|_| self.describe(data.ty)),
-            is_const: data.qualifiers.is_read_only(),
-            is_volatile: data.qualifiers.is_volatile,
-            is_restrict: pointee.is_some() && parameter.ty.qualifiers.is_restrict,
-            is_specialized: parameter.attributes.is_specialized,
-        })
-    }
-
-    /// Searches the call graph depth first, for a call of a function that is still on the path.
+    /// Searches the call graph depth first from the functions that are wanted, for a call of a function that is still on the path.
     pub fn refuse_recursion(&self) -> Result<()> {
         #[derive(Clone, Copy, Default)]
         enum Visit {
@@ -174,7 +132,7 @@ impl Checker<'_, '_> {
         let functions = &self.program.functions;
         let calls = |id: FunctionId| functions[id].definition.iter().flat_map(|definition| &definition.calls);
         let mut visits = SecondaryMap::<FunctionId, Visit>::new();
-        for root in functions.keys() {
+        for root in functions.keys().filter(|&id| functions[id].is_root(self.context.purpose)) {
             let mut path = vec![(root, calls(root))];
             while let Some((caller, remaining)) = path.last_mut() {
                 visits[*caller] = Visit::OnPath;

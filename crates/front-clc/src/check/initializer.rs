@@ -77,18 +77,34 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// The current part. Aggregates that were entered without braces are left once they are full.
     pub fn current_part(&self, cursor: &mut Cursor, position: Position) -> Result<Part> {
+        let part = self.remaining_part(cursor);
+        part.map_or_else(|| fail(position, self.describe_excess(cursor), "remove the extra ones"), Ok)
+    }
+
+    /// Whether the next item has a part to go to. Other compilers drop one that has none, with a warning.
+    pub fn has_room(&mut self, cursor: &mut Cursor, position: Position) -> bool {
+        let has_room = self.remaining_part(cursor).is_some();
+        if !has_room {
+            self.context.warn(position, self.describe_excess(cursor), "remove the extra ones");
+        }
+        has_room
+    }
+
+    fn describe_excess(&self, cursor: &Cursor) -> String {
+        format!("there are more initializers than `{}` has room for", self.describe(cursor.path[0].0.ty))
+    }
+
+    /// The current part. Aggregates that were entered without braces are left once they are full.
+    fn remaining_part(&self, cursor: &mut Cursor) -> Option<Part> {
         loop {
             let (aggregate, index) = *cursor.innermost();
             if let Some(part) = self.nth_part(aggregate, index) {
                 cursor.length = cursor.length.max(cursor.path[0].1 + 1);
-                return Ok(part);
+                return Some(part);
             }
             if cursor.path.len() == 1 {
-                let message =
-                    format!("there are more initializers than `{}` has room for", self.describe(aggregate.ty));
-                return fail(position, message, "remove the extra ones");
+                return None;
             }
             cursor.path.pop();
             self.next_part(cursor);
@@ -185,7 +201,7 @@ impl Checker<'_, '_> {
         // The terminating zero may be left out.
         if stores.len() as u64 > size + 1 {
             let message = format!("this string is too long for `{}`", self.describe(part.ty));
-            return fail(self.position(expr), message, "make the array longer");
+            self.context.warn(self.position(expr), message, "make the array longer");
         }
         stores.truncate(size as usize);
         initializer.clear(part.offset, size);

@@ -7,9 +7,11 @@ mod conversions;
 mod declarations;
 mod functions;
 mod initializer;
+mod kernels;
 mod operators;
 mod records;
 mod scope;
+mod special_calls;
 mod statements;
 
 use cranelift_entity::EntityList;
@@ -19,9 +21,9 @@ use smallvec::SmallVec;
 
 use crate::context::{Context, Result, Symbol, fail};
 use crate::source::Position;
-use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Label, Program};
+use crate::tree::{Expr, ExprId, ExprKind, FunctionId, Label, Program, VariableId};
 use crate::types::{Qualifiers, Type};
-pub use declarations::{Attributes, Declaration, Derivation, Storage};
+pub use declarations::{Attributes, Declaration, Derivation, Storage, VectorSize};
 pub use initializer::{Cursor, Initializer, Part};
 pub use records::RecordBuilder;
 use scope::Namespace;
@@ -37,6 +39,8 @@ pub struct Checker<'a, 'c> {
     tags: Namespace<Tag>,
     /// Functions belong to the whole file wherever they are declared, and several may share a name.
     overloads: FxHashMap<Symbol, SmallVec<[FunctionId; 2]>>,
+    /// Variables that other files can name are the same wherever they are declared.
+    externals: FxHashMap<Symbol, VariableId>,
     body: statements::Body,
     /// The size of all variables outside private memory.
     static_bytes: u64,
@@ -65,8 +69,21 @@ impl<'a, 'c> Checker<'a, 'c> {
             names: Namespace::default(),
             tags: Namespace::default(),
             overloads: FxHashMap::default(),
+            externals: FxHashMap::default(),
             body: statements::Body::default(),
             static_bytes: 0,
+        }
+    }
+
+    /// Reports the fault, if there is one. One that only names what is not supported waits until its function is used.
+    pub fn accept<T>(&mut self, result: Result<T>) -> Option<T> {
+        let may_wait = self.surroundings.function.is_some_and(|function| !self.program.functions[function].is_kernel);
+        match result {
+            Err(fault) if may_wait && fault.is_unsupported() => {
+                self.body.refusal.get_or_insert(fault);
+                None
+            }
+            _ => self.context.accept(result),
         }
     }
 

@@ -50,10 +50,19 @@ impl Checker<'_, '_> {
             Kind::ShiftLeft | Kind::ShiftRight => self.shift(operator, left, right, position),
             _ => {
                 let ty = self.common_type(left, right).or_else(|| self.common_pointer(left, right));
+                let ty = ty.or_else(|| self.pointer_against_integer(operator, a, b, position));
                 ty.and_then(|ty| self.operation(operator, ty, left, right, position))
             }
         };
         result.ok_or_else(|| self.mismatch(operator.spelling(), a, b, position))
+    }
+
+    /// Other compilers let the two be compared, with a warning.
+    fn pointer_against_integer(&mut self, operator: Kind, a: Type, b: Type, position: Position) -> Option<Type> {
+        comparison(operator, Scalar::ULong)?;
+        let (pointer, _) = [(a, b), (b, a)].into_iter().find(|(a, b)| a.is_pointer() && b.is_integer())?;
+        self.context.warn(position, "a pointer is compared with an integer", "add a cast if that is meant");
+        Some(pointer)
     }
 
     /// Converts both operands to `ty`, and applies the operator if that type has it.
@@ -123,7 +132,7 @@ impl Checker<'_, '_> {
         let (a, b) = (self.ty(if_true), self.ty(if_false));
         let common = match (a, b) {
             (Type::Void, _) | (_, Type::Void) => Some(Type::Void),
-            (Type::Record(_), _) if a == b => Some(a),
+            (Type::Record(_) | Type::Opaque(_), _) if a == b => Some(a),
             _ => self.common_type(if_true, if_false).or_else(|| self.common_pointer(if_true, if_false)),
         };
         let mut ty = common.ok_or_else(|| self.mismatch("?:", a, b, position))?;

@@ -37,6 +37,10 @@ impl Checker<'_, '_> {
         if member.ty.qualifiers.space.is_some() {
             return fail(position, "a member cannot have an address space of its own", "give it to the whole variable");
         }
+        if matches!(member.ty.ty, Type::Opaque(_)) {
+            let message = format!("`{}` cannot be a member", self.describe(member.ty.ty));
+            return fail(position, message, "pass it beside the structure");
+        }
         if let Type::Array(element, None) = member.ty.ty {
             member.ty.ty = Type::Array(element, Some(0));
         }
@@ -52,10 +56,10 @@ impl Checker<'_, '_> {
         attributes: Attributes,
         at: Position,
     ) -> Result<()> {
-        let Record { tag, is_union, layout: None, .. } = self.program.types.records[id] else {
+        let Record { tag, alias, is_union, layout: None, .. } = self.program.types.records[id] else {
             return Err(taken_tag(at));
         };
-        let mut record = Record { tag, is_union, ..Record::default() };
+        let mut record = Record { tag, alias, is_union, ..Record::default() };
         let mut layout = Layout { size: 0, align: attributes.align.map_or(1, u32::from) };
         for member in builder.members {
             let align = self.member_alignment(&member, attributes.is_packed);
@@ -124,17 +128,21 @@ impl Checker<'_, '_> {
         self.bind(name, Binding::Enumerator(scalar, value as u64 & scalar.ir().all_ones()), position)
     }
 
-    /// As with other compilers, an enumeration is unsigned unless it has a negative value.
+    /// As with other compilers, an enumeration is unsigned unless it has a negative value or a `fixed` type.
     pub fn define_enumeration(
         &mut self,
         tag: Option<Symbol>,
         values: &[i128],
+        fixed: Option<Scalar>,
         is_packed: bool,
         at: Position,
     ) -> Result<Type> {
         let sizes = [1, 2, 4, 8].into_iter().filter(|&bytes| is_packed || bytes >= 4);
         let is_signed = values.iter().any(|&value| value < 0);
-        let scalar = first_to_hold(sizes.map(|bytes| Scalar::integer(bytes, is_signed)), values, at)?;
+        let scalar = match fixed {
+            Some(scalar) => first_to_hold([scalar], values, at)?,
+            None => first_to_hold(sizes.map(|bytes| Scalar::integer(bytes, is_signed)), values, at)?,
+        };
         match tag {
             Some(tag) if self.tags.get_in_this_scope(tag).is_some() => return Err(taken_tag(at)),
             Some(tag) => self.tags.insert(tag, Tag::Enum(scalar)),

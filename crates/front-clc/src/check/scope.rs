@@ -4,10 +4,10 @@ use string_interner::Symbol as _;
 
 use super::{Checker, Surroundings};
 use crate::builtins;
-use crate::context::{Fault, Result, Symbol, fail};
+use crate::context::{Fault, Purpose, Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::VariableId;
-use crate::types::{Qualified, RecordId, Scalar, Type};
+use crate::types::{Opaque, Qualified, RecordId, Scalar, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Binding {
@@ -102,7 +102,12 @@ impl Checker<'_, '_> {
         match self.binding(name) {
             Some(Binding::Typedef(ty)) => Some(ty),
             Some(_) => None,
-            None => Type::from_name(self.context.name(name)).map(Type::unqualified),
+            None => match self.context.name(name) {
+                "__image" if self.context.purpose == Purpose::Library => {
+                    Some(Type::Opaque(Opaque::AnyImage).unqualified())
+                }
+                name => Qualified::from_name(name),
+            },
         }
     }
 
@@ -122,7 +127,7 @@ impl Checker<'_, '_> {
     /// Silences later uses of a name that a construct with an error may have meant to declare.
     pub fn poison(&mut self, name: Symbol) {
         let text = self.context.name(name);
-        if self.binding(name).is_none() && Type::from_name(text).is_none() && !builtins::exists(text) {
+        if self.binding(name).is_none() && !is_provided(text) {
             self.names.insert(name, Binding::Poisoned);
         }
     }
@@ -132,15 +137,16 @@ impl Checker<'_, '_> {
         let text = self.context.name(name);
         match (self.binding(name), builtins::unsupported_feature(text)) {
             (Some(Binding::Poisoned), _) => Fault::CONSEQUENCE,
-            (None, Some(feature)) => {
-                let message = format!("`{text}` needs {feature}, which Lanewright does not support yet");
-                Fault::new(position, message, "do without it, or guard it with `#ifndef __LANEWRIGHT__`")
-            }
-            (None, None) if Type::from_name(text).is_none() && !builtins::exists(text) => {
+            (None, Some(feature)) => Fault::unsupported(position, &format!("`{text}`"), feature),
+            (None, None) if !is_provided(text) => {
                 let help = "check its spelling, declare it before this point, or define it with `-D`";
                 Fault::new(position, format!("unknown {what} `{text}`"), help)
             }
             _ => Fault::new(position, format!("`{text}` is not a {what}"), format!("name a {what} here")),
         }
     }
+}
+
+fn is_provided(name: &str) -> bool {
+    Qualified::from_name(name).is_some() || builtins::exists(name) || builtins::enumerator(name).is_some()
 }

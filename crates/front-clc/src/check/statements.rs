@@ -14,6 +14,8 @@ use crate::types::{Scalar, Type};
 #[derive(Default)]
 pub struct Body {
     pub calls: Vec<(FunctionId, Position)>,
+    /// The first use of a feature that is not supported.
+    pub refusal: Option<Fault>,
     label_count: u32,
     named_labels: BTreeMap<Symbol, NamedLabel>,
     switches: Vec<Cases>,
@@ -22,7 +24,8 @@ pub struct Body {
 struct NamedLabel {
     label: Label,
     first_use: Position,
-    is_defined: bool,
+    /// How many labels there were when it was defined.
+    defined_at: Option<u32>,
 }
 
 struct Cases {
@@ -69,20 +72,31 @@ impl Checker<'_, '_> {
     }
 
     pub fn define_label(&mut self, name: Symbol, position: Position) -> Result<Label> {
-        if self.surroundings.in_statement_expression {
-            return fail(position, "a label inside `({ })` is not supported", "move the statements into a function");
-        }
+        let now = self.body.label_count;
         let named = self.named_label(name, position);
-        if std::mem::replace(&mut named.is_defined, true) {
+        if named.defined_at.replace(now).is_some() {
             return fail(position, "this label is defined twice", "rename one of the two");
         }
         Ok(named.label)
     }
 
+    /// Forgets the labels that were defined in a `({ })`, where `first` was the next label when it began. Nothing may
+    /// jump into the middle of an expression.
+    pub fn close_labels(&mut self, first: Label) -> Result<()> {
+        let is_inside = |_: &Symbol, named: &mut NamedLabel| named.defined_at.is_some_and(|at| at >= first.as_u32());
+        let closed: Vec<_> = self.body.named_labels.extract_if(.., is_inside).collect();
+        match closed.iter().find(|(_, named)| named.label.as_u32() < first.as_u32()) {
+            Some((_, named)) => fail(named.first_use, "this jumps into a `({ })`", "move the label out of it"),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn report_missing_labels(&mut self) {
         // After an error, the label may be in a statement that was skipped.
-        let has_failed = self.context.has_failed();
-        for (&name, named) in self.body.named_labels.iter().filter(|(_, named)| !named.is_defined && !has_failed) {
+        let has_failed = self.context.has_failed() || self.body.refusal.is_some();
+        for (&name, named) in
+            self.body.named_labels.iter().filter(|(_, named)| named.defined_at.is_none() && !has_failed)
+        {
             let message = format!("there is no label `{}` in this function", self.context.name(name));
             self.context.report(Fault::new(named.first_use, message, "add it, or check its spelling"));
         }
@@ -90,7 +104,7 @@ impl Checker<'_, '_> {
 
     fn named_label(&mut self, name: Symbol, first_use: Position) -> &mut NamedLabel {
         let label = self.new_label();
-        self.body.named_labels.entry(name).or_insert(NamedLabel { label, first_use, is_defined: false })
+        self.body.named_labels.entry(name).or_insert(NamedLabel { label, first_use, defined_at: None })
     }
 
     /// The value that a `switch` tests.

@@ -165,7 +165,7 @@ impl Lowering<'_, '_> {
     fn read(&mut self, expr: ExprId, place: ExprId) -> Value {
         let node = &self.program[expr];
         let is_named_constant = matches!(self.program[place].kind, ExprKind::Variable(variable)
-            if self.program.variables[variable].image.is_some() && matches!(node.ty, Type::Scalar(_)));
+            if self.program.variables[variable].image.is_some() && matches!(node.ty, Type::Scalar(_) | Type::SAMPLER));
         if is_named_constant && let Some(bits) = self.program.bits(expr) {
             return self.emitter.constant(self.program.types.ir(node.ty), bits);
         }
@@ -198,7 +198,7 @@ impl Lowering<'_, '_> {
         let [from, element] = [from, to].map(|ty| ty.element().unwrap_or(Scalar::ULong));
         let converted =
             self.emitter.map(to.width(), &[value], |emitter, parts| emitter.convert(parts[0], from, element));
-        if to.is_pointer() { self.emitter.cast(Op::IntToPointer, converted, target) } else { converted }
+        self.emitter.cast(if to.is_pointer() { Op::IntToPointer } else { Op::Bitcast }, converted, target)
     }
 
     fn conditional(&mut self, expr: ExprId, condition: ExprId, arms: [ExprId; 2]) -> Option<Value> {

@@ -7,10 +7,11 @@ use lanewright_ir::{
 use rustc_hash::FxHashMap;
 
 use super::places::Place;
-use super::{Instance, Purpose, Unit};
-use crate::emitter::{Emitter, Parts};
+use super::{Instance, Unit};
+use crate::context::Purpose;
+use crate::emitter::{Emitter, Parts, Provided};
 use crate::source::Position;
-use crate::tree::{ExprId, FunctionId, Label, Program, VariableId};
+use crate::tree::{ExprId, FunctionId, Label, LaunchAttributes, Program, VariableId};
 use crate::types::Type;
 
 /// The state of lowering one function.
@@ -26,7 +27,8 @@ pub(super) struct Lowering<'a, 'u> {
     pub update: Option<(Value, Value)>,
 }
 
-pub(super) fn declare(program: &Program, instance: Instance, name: String) -> ir::Function {
+pub(super) fn declare(unit: &Unit, instance: Instance, name: String, linkage: Linkage) -> ir::Function {
+    let program = unit.program;
     let function = &program.functions[instance.id];
     let parameter_type = |&ty: &Type| match is_passed_as_bytes(instance, ty) {
         true => ir::Type::Pointer(AddressSpace::Constant),
@@ -37,16 +39,27 @@ pub(super) fn declare(program: &Program, instance: Instance, name: String) -> ir
         result_address.into_iter().chain(&function.parameter_types).map(parameter_type).collect();
     let result = if result_address.is_some() { ir::Type::Void } else { program.types.ir(function.result) };
     let mut declared = ir::Function::new(name, &parameters, result);
-    declared.linkage = Linkage::Internal;
+    declared.linkage = linkage;
     declared.inlining = function.inlining;
     declared.kernel = function.definition.as_ref().filter(|_| instance.is_launched).map(|definition| Kernel {
-        allows_short_groups: false,
-        attributes: String::new(),
+        allows_short_groups: unit.context.options.allows_short_groups(),
+        attributes: spell(unit, function.launch),
         params: definition.kernel_parameters.clone(),
-        required_sub_group_size: None,
-        required_group_size: function.required_group_size,
+        required_group_size: function.launch.group_size,
+        required_sub_group_size: function.launch.sub_group_size,
     });
     declared
+}
+
+/// A kernel's attributes, parted by spaces.
+fn spell(unit: &Unit, attributes: LaunchAttributes) -> String {
+    let spelled = [
+        attributes.group_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})")),
+        attributes.group_size_hint.map(|[x, y, z]| format!("work_group_size_hint({x},{y},{z})")),
+        attributes.type_hint.map(|ty| format!("vec_type_hint({})", unit.program.types.describe(ty, unit.context))),
+        attributes.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")),
+    ];
+    spelled.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn is_passed_as_bytes(instance: Instance, ty: Type) -> bool {
@@ -56,13 +69,13 @@ fn is_passed_as_bytes(instance: Instance, ty: Type) -> bool {
 pub(super) fn define(
     unit: &mut Unit,
     module: &mut Module,
-    library: &mut FxHashMap<String, ir::FunctionId>,
+    provided: &mut Provided,
     instance: Instance,
     handle: ir::FunctionId,
 ) {
     let mut function = module.functions[handle].clone();
     let math = unit.context.options.math;
-    let emitter = Emitter { builder: Builder::new(&mut function, ir::Function::ENTRY), module, library, math };
+    let emitter = Emitter { builder: Builder::new(&mut function, ir::Function::ENTRY), module, provided, math };
     let mut lowering = Lowering {
         program: unit.program,
         unit,
@@ -130,8 +143,8 @@ impl Lowering<'_, '_> {
 
     /// Gives the instructions that follow this place in the source.
     pub(super) fn locate(&mut self, position: Position) {
-        self.emitter.location = match self.unit.purpose {
-            Purpose::Kernels => self.unit.context.sources.location(position),
+        self.emitter.location = match self.unit.context.purpose {
+            Purpose::Kernels | Purpose::Object => self.unit.context.sources.location(position),
             Purpose::Library => Location::UNKNOWN,
         };
     }

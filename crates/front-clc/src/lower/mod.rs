@@ -10,47 +10,45 @@ mod statements;
 mod variables;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{self as ir, Global, Module};
+use lanewright_ir::{self as ir, Global, Linkage, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::{Context, Fault, Result};
+use crate::context::{Context, Fault, Purpose, Result};
+use crate::emitter::Provided;
 use crate::source::Position;
-use crate::tree::{FunctionId, Program, VariableId};
+use crate::tree::{Definition, Function, FunctionId, Program, VariableId};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// The kernels are wanted, and what they use.
-    Kernels,
-    /// Every function that is not `static` is wanted, with no source locations.
-    Library,
-}
-
-pub fn run(context: &Context, program: &Program, purpose: Purpose) -> Result<Module> {
+pub fn run(context: &Context, program: &Program) -> Result<Module> {
     let mut unit = Unit {
         context,
         program,
-        purpose,
         functions: FxHashMap::default(),
         pending: Vec::new(),
         globals: SecondaryMap::new(),
         unfinished_globals: Vec::new(),
         names: FxHashSet::default(),
-        missing: None,
+        fault: None,
     };
     let mut module = Module { files: context.sources.names.clone(), ..Module::default() };
-    let mut library = FxHashMap::default();
-    for (id, function) in program.functions.iter().filter(|(_, function)| function.definition.is_some()) {
-        if if purpose == Purpose::Library { !function.is_static } else { function.is_kernel } {
-            let handle =
-                unit.function(&mut module, Instance { id, is_launched: function.is_kernel }, function.position);
-            module.functions[handle].linkage = ir::Linkage::Exported;
+    let mut provided = Provided::default();
+    for (id, function) in program.functions.iter().filter(|(_, function)| function.is_root(context.purpose)) {
+        if function.is_kernel {
+            unit.function(&mut module, Instance { id, is_launched: true }, function.position);
+        }
+        if context.purpose != Purpose::Kernels && function.is_external() {
+            unit.function(&mut module, Instance { id, is_launched: false }, function.position);
+        }
+    }
+    for (id, variable) in program.variables.iter().filter(|_| context.purpose == Purpose::Object) {
+        if variable.is_external && variable.is_defined {
+            unit.global(&mut module, id, variable.position);
         }
     }
     while let Some((instance, handle)) = unit.pending.pop() {
-        functions::define(&mut unit, &mut module, &mut library, instance, handle);
+        functions::define(&mut unit, &mut module, &mut provided, instance, handle);
     }
     unit.relocate_globals(&mut module);
-    unit.missing.map_or(Ok(module), Err)
+    unit.fault.map_or(Ok(module), Err)
 }
 
 /// A kernel that is also called is lowered twice, since the host passes its arguments in another way.
@@ -64,7 +62,6 @@ struct Instance {
 struct Unit<'a> {
     context: &'a Context<'a>,
     program: &'a Program,
-    purpose: Purpose,
     functions: FxHashMap<Instance, ir::FunctionId>,
     /// Functions whose bodies are still to be lowered.
     pending: Vec<(Instance, ir::FunctionId)>,
@@ -72,8 +69,8 @@ struct Unit<'a> {
     /// Variables whose contents point to others.
     unfinished_globals: Vec<(Global, Vec<(u64, VariableId)>)>,
     names: FxHashSet<String>,
-    /// The first use of something that is declared but never defined.
-    missing: Option<Fault>,
+    /// The first use of something that is never defined, or that is not supported.
+    fault: Option<Fault>,
 }
 
 impl Unit<'_> {
@@ -83,13 +80,31 @@ impl Unit<'_> {
         }
         let function = &self.program.functions[instance.id];
         let name = self.context.name(function.name);
-        let handle = module.functions.push(functions::declare(self.program, instance, self.unique_name(name)));
+        let (name, linkage) = match self.context.purpose {
+            _ if instance.is_launched => (name.to_owned(), Linkage::Exported),
+            Purpose::Object if function.is_external() => {
+                (self.linked_name(function), external_linkage(function.definition.is_some()))
+            }
+            Purpose::Library if function.is_external() => (name.to_owned(), Linkage::Exported),
+            _ => (self.unique_name(name), Linkage::Internal),
+        };
+        self.names.insert(name.clone());
+        let handle = module.functions.push(functions::declare(self, instance, name, linkage));
         self.functions.insert(instance, handle);
-        match function.definition {
+        match &function.definition {
+            Some(Definition { refusal: Some(refusal), .. }) => _ = self.fault.get_or_insert_with(|| refusal.clone()),
             Some(_) => self.pending.push((instance, handle)),
-            None => self.note_missing(name, used_at),
+            None if linkage == Linkage::Imported => {}
+            None => self.note_missing(self.context.name(function.name), used_at),
         }
         handle
+    }
+
+    /// The name that other parts of the program call a function by.
+    fn linked_name(&self, function: &Function) -> String {
+        let overloaded = function.parameter_types.iter().filter(|_| function.is_overloadable);
+        let types: Vec<String> = overloaded.map(|&ty| self.program.types.describe(ty, self.context)).collect();
+        format!("{}({})", self.context.name(function.name), types.join(", "))
     }
 
     fn unique_name(&mut self, name: &str) -> String {
@@ -100,10 +115,14 @@ impl Unit<'_> {
 
     fn note_missing(&mut self, name: &str, used_at: Position) {
         let message = format!("`{name}` is declared but never defined");
-        self.missing.get_or_insert(Fault::new(
+        self.fault.get_or_insert(Fault::new(
             used_at,
             message,
             "add its definition, or `#include` the file that has it",
         ));
     }
+}
+
+fn external_linkage(is_defined: bool) -> Linkage {
+    if is_defined { Linkage::Exported } else { Linkage::Imported }
 }

@@ -7,7 +7,7 @@ use super::functions::Lowering;
 use crate::emitter::Parts;
 use crate::limits;
 use crate::tree::{Components, ExprId, ExprKind};
-use crate::types::{Scalar, Type};
+use crate::types::Type;
 
 /// A structure with up to this many parts is copied part by part, which lets each become a value of its own.
 const MOST_PARTS_COPIED_SINGLY: usize = 48;
@@ -37,7 +37,8 @@ impl Lowering<'_, '_> {
     /// Where an expression's value is. One that is not in memory is put there.
     pub(super) fn place(&mut self, expr: ExprId) -> Place {
         let mut place = limits::with_stack(|| self.find_place(expr));
-        place.access.volatile |= self.program[expr].qualifiers.is_volatile;
+        let qualifiers = self.program[expr].qualifiers;
+        place.access.volatile |= qualifiers.is_volatile || qualifiers.is_atomic;
         place
     }
 
@@ -161,7 +162,7 @@ impl Lowering<'_, '_> {
                         (0..u64::from(length)).rev().map(|index| (offset + index * types.size(element), element)),
                     );
                 }
-                _ if ty.is_aggregate() || ty.element() == Some(Scalar::Half) => return None,
+                _ if ty.is_aggregate() => return None,
                 _ => parts.push((offset, ty)),
             }
         }

@@ -1,18 +1,19 @@
 //! Where variables live, and how they get their first values.
 
-use lanewright_ir::{AddressSpace, Global, GlobalData, Layout, Module, Op, Relocation};
+use lanewright_ir::{AddressSpace, Global, GlobalData, Layout, Linkage, Module, Op, Relocation};
 
-use super::Unit;
 use super::functions::Lowering;
 use super::places::Place;
+use super::{Unit, external_linkage};
 use crate::constant::Image;
+use crate::context::Purpose;
 use crate::source::Position;
 use crate::tree::{Store, Variable, VariableId};
 use crate::types::Type;
 
 impl Unit<'_> {
     /// The module's variable for `id`, unless it belongs in a slot.
-    fn global(&mut self, module: &mut Module, id: VariableId, used_at: Position) -> Option<Global> {
+    pub(super) fn global(&mut self, module: &mut Module, id: VariableId, used_at: Position) -> Option<Global> {
         if self.globals[id].is_some() {
             return self.globals[id];
         }
@@ -26,12 +27,13 @@ impl Unit<'_> {
             space => (space, variable.image.as_ref()),
         };
         let name = variable.name.map_or("literal", |name| self.context.name(name));
-        if !variable.is_defined {
+        let is_linked = variable.is_external && self.context.purpose == Purpose::Object;
+        if !variable.is_defined && !is_linked {
             self.note_missing(name, used_at);
         }
         let global = module.globals.push(GlobalData {
-            linkage: lanewright_ir::Linkage::Internal,
-            name: self.unique_name(name),
+            linkage: if is_linked { external_linkage(variable.is_defined) } else { Linkage::Internal },
+            name: if is_linked { name.to_owned() } else { self.unique_name(name) },
             space,
             layout: self.layout(variable),
             contents: image.map(|image| image.bytes.clone()).unwrap_or_default(),

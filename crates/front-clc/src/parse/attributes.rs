@@ -3,14 +3,42 @@
 use lanewright_ir::{Inlining, Unroll};
 
 use super::Parser;
-use crate::check::Attributes;
+use crate::capabilities::SUB_GROUP_SIZES;
+use crate::check::{Attributes, VectorSize};
 use crate::context::{Result, fail};
 use crate::limits;
+use crate::source::Position;
 use crate::token::Kind;
 
 /// Attributes that change what a program means, so that it would be wrong to ignore them like other unknown ones.
-const REFUSED: &[&str] =
-    &["address_space", "alias", "cleanup", "ext_vector_type", "intel_reqd_sub_group_size", "mode", "vector_size"];
+const REFUSED: &[&str] = &["address_space", "alias", "cleanup", "matrix_type", "mode"];
+
+/// Those that `attribute` reads, and hints that it is right to ignore.
+pub fn is_known_attribute(name: &str) -> bool {
+    matches!(
+        name.trim_matches('_'),
+        "aligned"
+            | "always_inline"
+            | "ext_vector_type"
+            | "intel_reqd_sub_group_size"
+            | "noinline"
+            | "opencl_unroll_hint"
+            | "overloadable"
+            | "packed"
+            | "reqd_work_group_size"
+            | "specialized"
+            | "vec_type_hint"
+            | "vector_size"
+            | "work_group_size_hint"
+            | "const"
+            | "convergent"
+            | "fallthrough"
+            | "noreturn"
+            | "pure"
+            | "unused"
+            | "used"
+    )
+}
 
 impl Parser<'_, '_> {
     /// `attributes: ("__attribute__" "(" "(" attribute? ("," attribute?)* ")" ")")*`
@@ -41,13 +69,26 @@ impl Parser<'_, '_> {
             "noinline" => attributes.inlining = Some(Inlining::Never),
             "aligned" => {
                 let [align] = if has_arguments { self.positive_arguments()? } else { [16] };
-                if !align.is_power_of_two() || u64::from(align) > limits::ALIGNMENT {
-                    let help = format!("use a power of two, up to {}", limits::ALIGNMENT);
-                    return fail(position, format!("{align} is not a valid alignment"), help);
-                }
-                attributes.align = attributes.align.max(Some(align as u16));
+                align_to(attributes, align, position)?;
             }
-            "reqd_work_group_size" => attributes.required_group_size = Some(self.positive_arguments()?),
+            "ext_vector_type" => attributes.vector = Some(VectorSize::Components(self.positive_arguments::<1>()?[0])),
+            "vector_size" => attributes.vector = Some(VectorSize::Bytes(self.positive_arguments::<1>()?[0])),
+            "reqd_work_group_size" => attributes.launch.group_size = Some(self.positive_arguments()?),
+            "work_group_size_hint" => attributes.launch.group_size_hint = Some(self.positive_arguments()?),
+            "vec_type_hint" if has_arguments => {
+                attributes.launch.type_hint = Some(self.nested(Self::parenthesized_type)?.ty);
+            }
+            "intel_reqd_sub_group_size" => {
+                let [size] = self.positive_arguments()?;
+                if !SUB_GROUP_SIZES.contains(&size) {
+                    return fail(
+                        position,
+                        format!("no sub-group has {size} lanes"),
+                        format!("use one of {SUB_GROUP_SIZES:?}"),
+                    );
+                }
+                attributes.launch.sub_group_size = Some(size);
+            }
             "opencl_unroll_hint" if has_arguments => {
                 let [count] = self.positive_arguments()?;
                 attributes.unroll = Unroll::Times(count);
@@ -60,6 +101,18 @@ impl Parser<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// `alignment: "_Alignas" "(" (type-name | conditional) ")"`
+    pub(super) fn alignment(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let position = self.advance().position;
+        let [align] = if self.peek() == Kind::OpenParen && self.starts_type(self.token(1)) {
+            let ty = self.nested(Self::parenthesized_type)?;
+            [self.checker.program.types.align(ty)]
+        } else {
+            self.positive_arguments()?
+        };
+        align_to(attributes, align, position)
     }
 
     /// `unroll-pragma: "#pragma unroll" conditional? end-of-line`
@@ -91,14 +144,27 @@ impl Parser<'_, '_> {
 
     /// Passes over the `(` that comes next, and all up to its `)`.
     pub(super) fn skip_parentheses(&mut self) {
+        self.skip_brackets(Kind::OpenParen, Kind::CloseParen);
+    }
+
+    pub(super) fn skip_brackets(&mut self, opener: Kind, closer: Kind) {
         let mut depth = 0;
         loop {
             match self.advance().kind {
-                Kind::OpenParen => depth += 1,
-                Kind::CloseParen if depth > 1 => depth -= 1,
-                Kind::CloseParen | Kind::End => return,
+                kind if kind == opener => depth += 1,
+                kind if kind == closer && depth > 1 => depth -= 1,
+                kind if kind == closer || kind == Kind::End => return,
                 _ => {}
             }
         }
     }
+}
+
+fn align_to(attributes: &mut Attributes, align: u32, position: Position) -> Result<()> {
+    if !align.is_power_of_two() || u64::from(align) > limits::ALIGNMENT {
+        let help = format!("use a power of two, up to {}", limits::ALIGNMENT);
+        return fail(position, format!("{align} is not a valid alignment"), help);
+    }
+    attributes.align = attributes.align.max(Some(align as u16));
+    Ok(())
 }

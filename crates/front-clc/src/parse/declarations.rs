@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::check::{Attributes, Declaration, Derivation, Storage};
+use crate::check::{Attributes, Declaration, Derivation, Initializer, Storage};
 use crate::context::{Result, Symbol, fail};
 use crate::token::Kind;
 use crate::tree::{FunctionId, StmtId, StmtKind};
@@ -31,8 +31,12 @@ impl Parser<'_, '_> {
             let (name, declaration) = self.named_declarator(&specifiers)?;
             if declaration.storage == Storage::Typedef {
                 self.checker.declare_typedef(name, &declaration)?;
+            } else if declaration.attributes.is_deduced {
+                statements.push(self.deduced_variable(name, declaration)?);
             } else if declaration.parameters.is_none() {
                 statements.extend(self.variable(name, &declaration)?);
+            } else if declaration.attributes.is_variadic && self.checker.context.name(name) == "printf" {
+                // Some programs declare it for themselves.
             } else {
                 let function = self.checker.declare_function(name, &declaration)?;
                 if self.peek() == Kind::OpenBrace {
@@ -56,6 +60,22 @@ impl Parser<'_, '_> {
             self.checker.define_variable(variable, None)?;
         }
         Ok(None)
+    }
+
+    /// `"__auto_type" name "=" assignment`
+    fn deduced_variable(&mut self, name: Symbol, mut declaration: Declaration) -> Result<StmtId> {
+        if declaration.ty.ty != declaration.base.0 || declaration.parameters.is_some() {
+            return fail(declaration.position, "`__auto_type` declares only a plain name", "remove the rest");
+        }
+        self.expect(Kind::Assign)?;
+        let value = self.assignment().and_then(|value| self.checker.value(value))?;
+        declaration.ty.ty = self.checker.ty(value);
+        let variable = self.checker.declare_variable(name, &declaration)?;
+        let mut initializer = Initializer::new(declaration.ty.ty);
+        let whole = initializer.whole();
+        self.checker.initialize(&mut initializer, whole, value)?;
+        self.checker.define_variable(variable, Some(initializer))?;
+        Ok(self.checker.statement(StmtKind::Initialize(variable), declaration.position))
     }
 
     fn function_body(&mut self, function: FunctionId, declaration: &Declaration) -> Result<()> {
@@ -110,6 +130,9 @@ impl Parser<'_, '_> {
             Some(&Derivation::Array(_, qualifiers)) => qualifiers,
             _ => Qualifiers::default(),
         };
+        if let Some(size) = declaration.attributes.vector {
+            declaration.ty.ty = self.checker.vector_of(declaration.ty.ty, size, declaration.position)?;
+        }
         for derivation in derivations.into_iter().rev() {
             self.checker.derive(declaration, derivation)?;
         }
@@ -138,7 +161,7 @@ impl Parser<'_, '_> {
         loop {
             derivations.push(match self.peek() {
                 Kind::OpenBracket => self.nested(Self::array)?,
-                Kind::OpenParen => self.nested(Self::parameters)?,
+                Kind::OpenParen => self.nested(|parser| parser.parameters(&mut declaration.attributes))?,
                 _ => return self.attributes(&mut declaration.attributes),
             });
         }
@@ -156,13 +179,14 @@ impl Parser<'_, '_> {
         self.expect(Kind::CloseBracket).map(|()| Derivation::Array(length, qualifiers))
     }
 
-    /// `parameters: "(" ("void" | specifiers declarator ("," specifiers declarator)*)? ")"`
-    fn parameters(&mut self) -> Result<Derivation> {
+    /// `parameters: "(" ("void" | specifiers declarator ("," specifiers declarator)* ("," "...")?)? ")"`
+    fn parameters(&mut self, attributes: &mut Attributes) -> Result<Derivation> {
         self.advance();
         let mut parameters = Vec::new();
         while if parameters.is_empty() { self.peek() != Kind::CloseParen } else { self.eat(Kind::Comma) } {
-            if self.peek() == Kind::Ellipsis {
-                return fail(self.position(), "OpenCL C has no variadic functions", "use a variadic macro");
+            if self.eat(Kind::Ellipsis) {
+                attributes.is_variadic = true;
+                break;
             }
             let mut parameter = self.specifiers()?;
             let in_brackets = self.declarator(&mut parameter)?;

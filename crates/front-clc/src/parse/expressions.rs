@@ -132,7 +132,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn parenthesized_type(&mut self) -> Result<Qualified> {
+    pub(super) fn parenthesized_type(&mut self) -> Result<Qualified> {
         self.advance();
         let ty = self.type_name()?;
         self.expect(Kind::CloseParen).map(|()| ty)
@@ -168,7 +168,7 @@ impl Parser<'_, '_> {
         self.checker.member(base, name, position)
     }
 
-    /// `primary: name ("(" arguments ")")? | number | character | string+ | "(" (expression | block) ")"`
+    /// `primary: name ("(" arguments ")")? | number | character | string+ | with-types | "(" (expression | block) ")"`
     fn primary(&mut self) -> Result<ExprId> {
         let token = self.token(0);
         let position = token.position;
@@ -181,6 +181,9 @@ impl Parser<'_, '_> {
                 self.checker.check_callable(name, position)?;
                 let mut arguments = self.nested(|parser| parser.list_until(Kind::CloseParen))?;
                 self.checker.call(name, &mut arguments, position)
+            }
+            Kind::AsType | Kind::BitCast | Kind::ConvertVector | Kind::Selection | Kind::TypesCompatible => {
+                self.nested(Self::with_types)
             }
             Kind::Number | Kind::Character => self.scalar_literal(),
             Kind::String => self.string_bytes().and_then(|bytes| self.checker.string(&bytes, position)),
@@ -221,11 +224,13 @@ impl Parser<'_, '_> {
         if self.checker.surroundings.function.is_none() {
             return fail(position, "`({ })` is only allowed inside a function", "use a constant expression");
         }
+        let first_label = self.checker.new_label();
         let mut statements = self.scoped(|parser| {
             parser.checker.surroundings.in_statement_expression = true;
             parser.checker.surroundings.switch = None;
             parser.block_items()
         })?;
+        self.checker.close_labels(first_label)?;
         let result = match statements.last().map(|&last| &self.checker.program.stmts[last].kind) {
             Some(&StmtKind::Expr(result)) => statements.pop().map(|_| result),
             _ => None,

@@ -30,7 +30,9 @@ impl Parser<'_, '_> {
         let operators = self.operators;
         while self.peek() != Kind::CloseBrace {
             self.designation(&mut cursor)?;
-            if self.peek() == Kind::OpenBrace {
+            if !self.checker.has_room(&mut cursor, self.position()) {
+                self.nested(Self::surplus)?;
+            } else if self.peek() == Kind::OpenBrace {
                 let inner = self.checker.current_part(&mut cursor, self.position())?;
                 self.checker.choose_part(initializer, &cursor);
                 self.nested(|parser| parser.braces(initializer, inner))?;
@@ -47,6 +49,15 @@ impl Parser<'_, '_> {
         }
         self.expect(Kind::CloseBrace)?;
         self.checker.close_braces(initializer, &cursor, position)
+    }
+
+    /// An item that initializes nothing.
+    fn surplus(&mut self) -> Result<()> {
+        if self.peek() == Kind::OpenBrace {
+            self.skip_brackets(Kind::OpenBrace, Kind::CloseBrace);
+            return Ok(());
+        }
+        self.assignment().map(drop)
     }
 
     /// A vector's braces hold what its literal would. `{}` and `{0}` clear it, but no other scalar fills it.

@@ -9,6 +9,9 @@ mod expressions;
 mod initializers;
 mod specifiers;
 mod statements;
+mod type_operands;
+
+pub use attributes::is_known_attribute;
 
 use crate::check::Checker;
 use crate::context::{Context, Fault, Result, Symbol, fail};
@@ -64,7 +67,7 @@ impl Parser<'_, '_> {
         let start = self.index;
         self.operators = if self.checker.surroundings.in_statement_expression { self.operators } else { 0 };
         let result = rule(self);
-        let value = self.checker.context.accept(result);
+        let value = self.checker.accept(result);
         if value.is_none() && !self.checker.context.halted {
             let fault = self.index;
             self.index = start;
@@ -197,6 +200,7 @@ impl Parser<'_, '_> {
         let found = match token.kind {
             Kind::End => "the end of the file".to_owned(),
             Kind::EndOfPragma => "the end of the line".to_owned(),
+            Kind::Caret => return Err(Fault::unsupported(token.position, "`^`", "blocks")),
             Kind::Stray if spelling.starts_with(['"', '\'']) => {
                 return fail(token.position, "this quote is never closed", "close it on the same line");
             }

@@ -1,13 +1,13 @@
 //! The first half of a declaration: its base type, qualifiers and storage.
 
-use lanewright_ir::AddressSpace;
+use lanewright_ir::{AddressSpace, ImageAccess};
 
 use super::Parser;
 use crate::check::{Attributes, Binding, Declaration, RecordBuilder, Storage};
-use crate::context::{Result, fail};
+use crate::context::{Result, Symbol, fail};
 use crate::source::Position;
 use crate::token::{Kind, Token};
-use crate::types::{Qualified, Qualifiers, Scalar, Type};
+use crate::types::{Opaque, Qualified, Qualifiers, Scalar, Type};
 
 /// The keywords that together name a basic type, in any order.
 #[derive(Default)]
@@ -57,7 +57,8 @@ impl Parser<'_, '_> {
         match token.kind {
             Identifier => token.symbol.is_some_and(|name| self.checker.named_type(name).is_some()),
             Struct | Union | Enum | Typeof | Typedef | Extern | Static | Auto | Inline | Kernel | Attribute => true,
-            Const | Volatile | Restrict | Global | Local | Constant | Private | Generic | Access => true,
+            Const | Volatile | Restrict | Global | Local | Constant | Private | Generic => true,
+            ReadOnly | WriteOnly | ReadWrite | AutoType | Alignas => true,
             kind => TypeWords::default().add(kind),
         }
     }
@@ -67,7 +68,7 @@ impl Parser<'_, '_> {
     /// Gives the declaration that an empty declarator would make.
     pub(super) fn specifiers(&mut self) -> Result<Declaration> {
         let position = self.position();
-        let (mut storage, mut attributes, mut qualifiers) = Default::default();
+        let (mut storage, mut attributes, mut qualifiers): (Storage, Attributes, Qualifiers) = Default::default();
         let (mut words, mut named, mut alias) = (TypeWords::default(), None, None);
         loop {
             self.qualifiers(&mut qualifiers, &mut attributes)?;
@@ -75,7 +76,15 @@ impl Parser<'_, '_> {
             let has_type = named.is_some() || words.count > 0;
             match token.kind {
                 Kind::Struct | Kind::Union if !has_type => named = Some(self.nested(Self::record)?.unqualified()),
-                Kind::Enum if !has_type => named = Some(self.nested(Self::enumeration)?.unqualified()),
+                Kind::Enum if !has_type => {
+                    let (ty, spelling) = self.nested(Self::enumeration)?;
+                    (named, alias) = (Some(ty.unqualified()), spelling);
+                }
+                Kind::AutoType if !has_type => {
+                    self.advance();
+                    (named, attributes.is_deduced) = (Some(Type::Void.unqualified()), true);
+                }
+                Kind::Alignas => self.alignment(&mut attributes)?,
                 Kind::Typeof if !has_type => named = Some(self.nested(Self::type_of)?),
                 Kind::Identifier if !has_type => {
                     let name = self.expect_identifier()?;
@@ -93,7 +102,11 @@ impl Parser<'_, '_> {
             _ => return fail(position, "these words do not make a type", "use one type, such as `uint` or `double`"),
         };
         check_one_space(qualifiers.space, base.qualifiers.space, position)?;
-        let ty = Qualified { ty: base.ty, qualifiers: qualifiers.union(base.qualifiers) };
+        let ty = match (base.ty, attributes.access) {
+            (Type::Opaque(Opaque::Image(kind, _)), Some(access)) => Type::Opaque(Opaque::Image(kind, access)),
+            (ty, _) => ty,
+        };
+        let ty = Qualified { ty, qualifiers: qualifiers.union(base.qualifiers) };
         Ok(Declaration { name: None, position, storage, attributes, ty, parameters: None, base: (ty.ty, alias) })
     }
 
@@ -116,10 +129,19 @@ impl Parser<'_, '_> {
                 Kind::Generic => {
                     return fail(self.position(), "this version has no generic pointers", "build with `-cl-std=CL2.0`");
                 }
-                Kind::Access => {}
+                Kind::ReadOnly => self.access(attributes, ImageAccess::ReadOnly)?,
+                Kind::WriteOnly => self.access(attributes, ImageAccess::WriteOnly)?,
+                Kind::ReadWrite => self.access(attributes, ImageAccess::ReadWrite)?,
                 _ => return Ok(()),
             }
             check_one_space(earlier_space, qualifiers.space, self.advance().position)?;
+        }
+    }
+
+    fn access(&self, attributes: &mut Attributes, access: ImageAccess) -> Result<()> {
+        match attributes.access.replace(access) {
+            Some(earlier) if earlier != access => fail(self.position(), "this has two access qualifiers", "keep one"),
+            _ => Ok(()),
         }
     }
 
@@ -175,21 +197,28 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// `enumeration: "enum" attributes name? ("{" (name ("=" conditional)? ","?)+ "}" attributes)?`
-    fn enumeration(&mut self) -> Result<Type> {
+    /// `enumeration: "enum" attributes name? ((":" type-name)? "{" (enumerator ","?)+ "}" attributes)?`,
+    /// where `enumerator: name attributes ("=" conditional)?`
+    ///
+    /// Gives its integer type, and for one that is only named, its spelling.
+    fn enumeration(&mut self) -> Result<(Type, Option<Symbol>)> {
         self.advance();
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let position = self.position();
         let tag = self.eat_identifier();
+        let fixed = self.fixed_type()?;
         if let Some(tag) = tag.filter(|_| self.peek() != Kind::OpenBrace) {
-            return self.checker.enumeration(tag, position);
+            let spelling = format!("enum {}", self.checker.context.name(tag));
+            let spelling = self.checker.context.symbols.get_or_intern(spelling);
+            return Ok((self.checker.enumeration(tag, position)?, Some(spelling)));
         }
         self.expect(Kind::OpenBrace)?;
         let mut values: Vec<i128> = Vec::new();
         while values.is_empty() || (self.eat(Kind::Comma) && self.peek() != Kind::CloseBrace) {
             let position = self.position();
             let name = self.expect_identifier()?;
+            self.attributes(&mut Attributes::default())?;
             let mut value = values.last().map_or(0, |previous| previous + 1);
             if self.eat(Kind::Assign) {
                 let given = self.conditional()?;
@@ -200,7 +229,18 @@ impl Parser<'_, '_> {
         }
         self.expect(Kind::CloseBrace)?;
         self.attributes(&mut attributes)?;
-        self.checker.define_enumeration(tag, &values, attributes.is_packed, position)
+        Ok((self.checker.define_enumeration(tag, &values, fixed, attributes.is_packed, position)?, None))
+    }
+
+    fn fixed_type(&mut self) -> Result<Option<Scalar>> {
+        if self.peek() != Kind::Colon || !self.starts_type(self.token(1)) {
+            return Ok(None);
+        }
+        let position = self.advance().position;
+        match self.type_name()?.ty {
+            ty if ty.is_integer() => Ok(ty.element()),
+            _ => fail(position, "an enumeration's type must be an integer", "use `int`, or leave it out"),
+        }
     }
 
     /// Whether the next tokens look like a declaration whose type is not known, such as `flaot x`.

@@ -31,12 +31,14 @@ impl Parser<'_, '_> {
         Ok(statements)
     }
 
-    /// `item: pragma | label | declaration | statement`
+    /// `item: pragma | local-labels | label | declaration | statement`
     fn item(&mut self, statements: &mut Vec<StmtId>) -> Result<()> {
         if self.setting() {
             return Ok(());
         }
-        if let Some(label) = self.label()? {
+        if self.peek() == Kind::LocalLabel {
+            self.local_labels()?;
+        } else if let Some(label) = self.label()? {
             statements.push(label);
         } else if self.starts_declaration() {
             self.nested(|parser| parser.declaration(statements))?;
@@ -44,6 +46,14 @@ impl Parser<'_, '_> {
             statements.push(self.statement()?);
         }
         Ok(())
+    }
+
+    /// `local-labels: "__label__" name ("," name)* ";"`. It says nothing new, since a label is local to its `({ })`.
+    fn local_labels(&mut self) -> Result<()> {
+        while self.eat(Kind::LocalLabel) || self.eat(Kind::Comma) {
+            self.expect_identifier()?;
+        }
+        self.expect_semicolon()
     }
 
     /// Attributes may stand before a loop too, so this looks past them.
@@ -213,7 +223,7 @@ impl<'a, 'c> Parser<'a, 'c> {
         let (start, position) = (self.index, self.position());
         self.expect(Kind::OpenParen)?;
         let value = self.expression().and_then(|expr| check(&mut self.checker, expr));
-        if let Some(value) = self.checker.context.accept(value) {
+        if let Some(value) = self.checker.accept(value) {
             return self.expect(Kind::CloseParen).map(|()| value);
         }
         self.index = start;

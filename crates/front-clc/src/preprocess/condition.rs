@@ -114,7 +114,7 @@ impl Evaluator<'_> {
                 let value = self.nested(Self::conditional, is_live)?;
                 self.expect(Kind::CloseParen).map(|()| value)
             }
-            Kind::Identifier => Ok(Integer::signed(0)),
+            Kind::Identifier => Ok(Integer::signed(text == "true")),
             Kind::Character => literal::character(text, token.position).map(Integer::signed),
             Kind::Number => match literal::number(text, Scalar::Double, token.position)? {
                 (scalar, _) if scalar.is_float() => fail(token.position, "`#if` cannot use floats", "use integers"),

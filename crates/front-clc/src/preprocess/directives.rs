@@ -1,6 +1,6 @@
-//! The lines that start with `#`, and `_Pragma`.
+//! The lines that start with `#`.
 
-use super::{Branch, Conditional, OpenFile, Preprocessor, predefined};
+use super::{Branch, Conditional, OpenFile, Preprocessor};
 use crate::context::{Result, Symbol, fail};
 use crate::literal;
 use crate::source::Position;
@@ -22,15 +22,17 @@ impl Preprocessor<'_, '_> {
         match self.context.spelling(&name) {
             "if" => self.begin_conditional(position, Self::condition),
             "ifdef" => self.begin_conditional(position, Self::names_a_macro),
-            "ifndef" => self.begin_conditional(position, |this, at| this.names_a_macro(at).map(|defined| !defined)),
+            "ifndef" => self.begin_conditional(position, Self::names_no_macro),
             "elif" => self.next_branch(position, false, Self::condition),
+            "elifdef" => self.next_branch(position, false, Self::names_a_macro),
+            "elifndef" => self.next_branch(position, false, Self::names_no_macro),
             "else" => self.next_branch(position, true, |_, _| Ok(true)),
             "endif" => match self.file().conditionals.pop() {
                 Some(_) => Ok(()),
                 None => fail(position, "`#endif` has no `#if`", "remove it"),
             },
             _ if is_skipping => Ok(()),
-            "" => Ok(()),
+            "" | "ident" => Ok(()),
             "define" => {
                 let (name, position) = self.macro_name()?;
                 let tokens = self.read_line();
@@ -90,6 +92,10 @@ impl Preprocessor<'_, '_> {
         self.macro_name().map(|(name, _)| self.is_defined(name))
     }
 
+    fn names_no_macro(&mut self, position: Position) -> Result<bool> {
+        self.names_a_macro(position).map(|is_defined| !is_defined)
+    }
+
     fn macro_name(&mut self) -> Result<(Symbol, Position)> {
         let token = self.next_in_line();
         match token.identifier() {
@@ -116,81 +122,6 @@ impl Preprocessor<'_, '_> {
         let end = self.file().lexer.position();
         self.context.sources.renumber(end, line, name.as_deref().map(String::from_utf8_lossy).as_deref());
         Ok(())
-    }
-
-    pub(super) fn pragma_operator(&mut self, name: Token) -> Result<()> {
-        let operand = if self.skip_open_paren() { self.read_to_close_paren(name)? } else { Vec::new() };
-        match self.expand_with(&operand, name.position, Self::next_expanded)?[..] {
-            [string] if string.kind == Kind::String => {
-                let quoted = self.context.spelling(&string);
-                let text = quoted[1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
-                let tokens = self.tokens_of(&text, name.position);
-                self.pragma(&tokens, name.position)
-            }
-            _ => fail(name.position, "`_Pragma` needs one string", "write `_Pragma(\"unroll\")`"),
-        }
-    }
-
-    /// Pragmas of other compilers are ignored, as C asks.
-    fn pragma(&mut self, tokens: &[Token], position: Position) -> Result<()> {
-        let words: Vec<&str> = tokens.iter().map(|token| self.context.spelling(token)).collect();
-        match words[..] {
-            ["once"] => self.include_only_once(),
-            ["unroll", ..] => {
-                let count = self.expand_with(&tokens[1..], position, Self::next_expanded)?;
-                self.unroll(&count, position);
-            }
-            ["nounroll"] => {
-                let count = self.tokens_of("1", position);
-                self.unroll(&count, position);
-            }
-            ["pack", ..] => self.pack(&tokens[1..], position)?,
-            ["OPENCL" | "STDC", "FP_CONTRACT", ref setting @ ..] => {
-                let setting = match setting {
-                    ["ON" | "on"] => Some(true),
-                    ["OFF" | "off"] => Some(false),
-                    ["DEFAULT" | "default"] => None,
-                    _ => return fail(position, "`FP_CONTRACT` needs a setting", "write `ON`, `OFF` or `DEFAULT`"),
-                };
-                self.output.push(Token::new(Kind::Contract(setting), position));
-            }
-            ["OPENCL", "EXTENSION", name, ":", "enable"] if name != "all" && !predefined::is_extension(name) => {
-                let message = format!("the extension `{name}` is not supported");
-                self.context.warn(tokens[2].position, message, "test for it with `#ifdef` first");
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn pack(&mut self, tokens: &[Token], position: Position) -> Result<()> {
-        let tokens = self.expand_with(tokens, position, Self::next_expanded)?;
-        let words: Vec<&str> = tokens.iter().map(|token| self.context.spelling(token)).collect();
-        if words.get(1) == Some(&"push") {
-            self.pushed_packings.push(self.packing);
-        }
-        self.packing = match words[..] {
-            ["(", ")"] => None,
-            ["(", "push", ")"] => self.packing,
-            ["(", "pop", ")"] => self.pushed_packings.pop().flatten(),
-            ["(", bytes, ")"] | ["(", "push", ",", bytes, ")"] if bytes.parse().is_ok_and(u8::is_power_of_two) => {
-                bytes.parse().ok()
-            }
-            _ => {
-                return fail(position, "this `#pragma pack` is not understood", "write `pack(push, 1)` or `pack(pop)`");
-            }
-        };
-        self.output.push(Token::new(Kind::Pack(self.packing), position));
-        Ok(())
-    }
-
-    fn unroll(&mut self, count: &[Token], position: Position) {
-        self.output.push(Token::new(Kind::Unroll, position));
-        for &token in count {
-            let keyword = token.identifier().and_then(|name| Kind::keyword(self.context.name(name)));
-            self.output.push(Token { kind: keyword.unwrap_or(token.kind), ..token });
-        }
-        self.output.push(Token::new(Kind::EndOfPragma, position));
     }
 
     fn file(&mut self) -> &mut OpenFile {

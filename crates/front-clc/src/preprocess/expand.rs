@@ -9,7 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Preprocessor;
-use super::macros::{Computed, Macro};
+use super::macros::{Computed, Macro, OPTIONAL};
 use crate::context::{Result, fail};
 use crate::lexer::scan;
 use crate::limits;
@@ -32,7 +32,7 @@ impl Preprocessor<'_, '_> {
             let Some(name) = token.identifier().filter(|_| !token.hidden) else { return Ok(token) };
             let Some(definition) = self.definition(name) else { return Ok(token) };
             if let Some(computed) = definition.computed {
-                return Ok(self.compute(computed, token));
+                return self.compute(computed, token);
             }
             let mut arguments = match definition.parameters {
                 None => Arguments::default(),
@@ -154,7 +154,11 @@ impl Preprocessor<'_, '_> {
     /// The macro's body with its arguments put in, and `#` and `##` applied.
     fn substitute(&mut self, definition: &Macro, arguments: &mut Arguments, position: Position) -> Result<Vec<Token>> {
         let mut result = Vec::with_capacity(definition.body.len() + arguments.tokens.len());
-        let mut body = definition.body.iter().map(|&token| Token { position, ..token }).peekable();
+        let resolved =
+            definition.has_optional_part.then(|| self.resolve_optional_parts(definition, arguments, position));
+        let resolved = resolved.transpose()?;
+        let mut body =
+            resolved.as_ref().unwrap_or(&definition.body).iter().map(|&token| Token { position, ..token }).peekable();
         let mut is_pasting = false;
         // Where the left operand of a `##` starts; it is empty if nothing has been added since.
         let mut operand_start = 0;
@@ -202,6 +206,39 @@ impl Preprocessor<'_, '_> {
         Ok(result)
     }
 
+    /// The body with each `__VA_OPT__(...)` replaced: by its contents if there are variable arguments, and otherwise by
+    /// those arguments, which are then as empty as it should be.
+    fn resolve_optional_parts(
+        &mut self,
+        definition: &Macro,
+        arguments: &mut Arguments,
+        at: Position,
+    ) -> Result<Vec<Token>> {
+        let rest = arguments.written.len() - 1;
+        let is_wanted = !self.expanded_argument(arguments, rest, at)?.is_empty();
+        let mut resolved = Vec::new();
+        let mut tokens = definition.body.iter().copied().peekable();
+        while let Some(token) = tokens.next() {
+            if self.context.spelling(&token) != OPTIONAL
+                || tokens.next_if(|next| next.kind == Kind::OpenParen).is_none()
+            {
+                resolved.push(token);
+                continue;
+            }
+            let mut depth = 1;
+            let contents: Vec<Token> = tokens
+                .by_ref()
+                .take_while(|inner| {
+                    depth += i32::from(inner.kind == Kind::OpenParen) - i32::from(inner.kind == Kind::CloseParen);
+                    depth > 0
+                })
+                .collect();
+            let nothing = Token { kind: Kind::Parameter(rest as u16), symbol: None, ..token };
+            resolved.extend(if is_wanted { contents } else { vec![nothing] });
+        }
+        Ok(resolved)
+    }
+
     fn expanded_argument(&mut self, arguments: &mut Arguments, index: usize, at: Position) -> Result<Range<usize>> {
         if let Some(range) = &arguments.expanded[index] {
             return Ok(range.clone());
@@ -243,16 +280,18 @@ impl Preprocessor<'_, '_> {
         words.collect()
     }
 
-    fn compute(&mut self, computed: Computed, name: Token) -> Token {
+    fn compute(&mut self, computed: Computed, name: Token) -> Result<Token> {
         let location = self.context.sources.location(name.position);
         let number = match computed {
-            Computed::File => return self.string_token(&self.context.sources.names[location.file].clone(), name),
+            Computed::File => return Ok(self.string_token(&self.context.sources.names[location.file].clone(), name)),
             Computed::Line => location.line,
             Computed::Counter => {
                 self.counter += 1;
                 self.counter - 1
             }
+            Computed::Test(_) if !self.skip_open_paren() => return Ok(name),
+            Computed::Test(holds) => self.read_to_close_paren(name).map(|words| holds(&self.join(&words)))?.into(),
         };
-        self.spelled(Kind::Number, &number.to_string(), name)
+        Ok(self.spelled(Kind::Number, &number.to_string(), name))
     }
 }

@@ -10,11 +10,15 @@ use crate::limits;
 use crate::source::Position;
 use crate::token::{Kind, Token};
 
+pub const OPTIONAL: &str = "__VA_OPT__";
+
 #[derive(Default)]
 pub struct Macro {
     /// `None` for a macro that takes no parentheses. The variable arguments count as one, the last.
     pub parameters: Option<usize>,
     pub is_variadic: bool,
+    /// The body has a `__VA_OPT__`.
+    pub has_optional_part: bool,
     pub body: Vec<Token>,
     /// Takes the place of the body.
     pub computed: Option<Computed>,
@@ -25,6 +29,8 @@ pub enum Computed {
     Line,
     File,
     Counter,
+    /// `__has_builtin` and its kin: whether this holds for the word in parentheses.
+    Test(fn(&str) -> bool),
 }
 
 #[derive(Clone, Default)]
@@ -83,6 +89,18 @@ impl Preprocessor<'_, '_> {
         self.parse_macro(&tokens).ok()
     }
 
+    /// `#pragma push_macro`
+    pub(super) fn push_macro(&mut self, name: Symbol) {
+        let definition = self.definition(name);
+        self.pushed_macros.entry(name).or_default().push(definition);
+    }
+
+    pub(super) fn pop_macro(&mut self, name: Symbol) {
+        if let Some(definition) = self.pushed_macros.get_mut(&name).and_then(Vec::pop) {
+            self.macros.entry(name).definition = definition;
+        }
+    }
+
     /// `#define`, given the tokens after the name.
     pub(super) fn define(&mut self, name: Symbol, position: Position, tokens: &[Token]) -> Result<()> {
         let definition = self.parse_macro(tokens)?;
@@ -109,6 +127,8 @@ impl Preprocessor<'_, '_> {
             None => token,
         };
         definition.body = body.iter().map(mark_parameter).collect();
+        definition.has_optional_part =
+            definition.is_variadic && body.iter().any(|token| self.context.spelling(token) == OPTIONAL);
         check_operators(&definition)?;
         Ok(definition)
     }

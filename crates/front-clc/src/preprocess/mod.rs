@@ -5,18 +5,20 @@ mod directives;
 mod expand;
 mod include;
 mod macros;
+mod pragmas;
 mod predefined;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::context::{Context, Fault, Result};
+use crate::context::{Context, Fault, Result, Symbol};
 use crate::lexer::Lexer;
 use crate::limits;
 use crate::source::Position;
 use crate::token::{Kind, Token};
-use macros::MacroTable;
+use macros::{Macro, MacroTable};
 
 /// The parser's input: keywords are told from identifiers, and the last token is `End`.
 pub fn run(context: &mut Context, file_name: &str, source: &str) -> Vec<Token> {
@@ -33,6 +35,7 @@ pub fn run(context: &mut Context, file_name: &str, source: &str) -> Vec<Token> {
         counter: 0,
         packing: None,
         pushed_packings: Vec::new(),
+        pushed_macros: FxHashMap::default(),
     };
     preprocessor.open_program(file_name, source);
     while !preprocessor.context.halted {
@@ -66,6 +69,7 @@ struct Preprocessor<'a, 'c> {
     /// The setting of `#pragma pack`, and those that it has pushed.
     packing: Option<u8>,
     pushed_packings: Vec<Option<u8>>,
+    pushed_macros: FxHashMap<Symbol, Vec<Option<Rc<Macro>>>>,
 }
 
 struct OpenFile {

@@ -1,6 +1,6 @@
 use lanewright_front_clc::{Options, compile};
 
-use crate::{assert_refused, errors, kernel};
+use crate::{assert_refused, errors, kernel, module};
 
 #[test]
 fn shows_the_place_the_line_and_what_to_do() {
@@ -52,20 +52,31 @@ fn refuses_what_breaks_the_rules() {
         ("int4 i = 0; i * x;", "cannot combine"),
         ("x % 2;", "cannot combine"),
         ("int a[n];", "integer constant"),
-        ("int a[2] = {1, 2, 3};", "more initializers"),
         ("local int a = 1;", "initializer"),
         ("switch (n) { case 1: case 1:; }", "same label"),
         ("goto out;", "no label"),
         ("break;", "not in a loop"),
         ("int a; int a;", "already declared"),
         ("abs(x);", "`abs` cannot take (float)"),
-        ("atomic_add((global long *)p, 1);", "cannot take"),
+        ("atomic_add((global short *)p, 1);", "cannot take"),
         ("as_long(x);", "do not make"),
         ("sin(x, x);", "takes 1 argument"),
         ("void f(void); f();", "never defined"),
         ("k(p, v, l, n, x);", "recursive"),
         ("struct { int a : 3; } s;", "bit-fields"),
         ("void (*f)(void);", "function pointers"),
+        ("void f(int, ...);", "variadic"),
+        ("(*(global atomic_int *)p)++;", "atomic"),
+        ("sub_group_non_uniform_reduce_xor(x);", "cannot take (float)"),
+        ("printf(p);", "the format"),
+        ("struct { int a; } s; printf(\"%d\", s);", "cannot print"),
+        ("event_t done = 1;", "cannot convert"),
+        ("struct { sampler_t s; } s;", "cannot be a member"),
+        ("goto in; n = ({ in: 1; });", "jumps into"),
+        ("n = ({ in: 1; }); goto in;", "no label"),
+        ("n = _Generic(x, int: 1);", "nothing for `float`"),
+        ("typedef int odd __attribute__((ext_vector_type(5)));", "no vector has"),
+        ("__builtin_shufflevector(*v, *v, 0, 8);", "no component 8"),
     ] {
         assert_refused(&kernel(body), reason);
     }
@@ -74,18 +85,63 @@ fn refuses_what_breaks_the_rules() {
 }
 
 #[test]
+fn an_image_allows_only_what_its_type_does() {
+    for (parameter, call) in [
+        ("write_only image2d_t", "read_imagef(image, (int2)0)"),
+        ("read_write image2d_t", "read_imagef(image, 0, (int2)0)"),
+        ("image2d_t", "write_imagef(image, (int2)0, 0)"),
+        ("image2d_t", "read_imagef(image, (float2)0)"),
+        ("image3d_t", "read_imagei(image, 0, (int2)0)"),
+        ("image1d_buffer_t", "read_imagei(image, 0, 0)"),
+        ("image1d_t", "get_image_height(image)"),
+        ("image2d_t", "get_image_array_size(image)"),
+        ("image2d_t", "__image_format(image)"),
+    ] {
+        assert_refused(&format!("kernel void k({parameter} image) {{ {call}; }}"), "cannot take");
+    }
+}
+
+#[test]
 fn names_what_is_not_supported() {
-    assert_refused("kernel void k(read_only image2d_t image) {}", "images");
+    assert_refused("kernel void k(read_only pipe int p) {}", "pipes");
+    assert_refused("__attribute__((intel_reqd_sub_group_size(3))) kernel void k() {}", "no sub-group has 3");
     for (body, reason) in [
-        ("printf(\"%d\", n);", "`printf`"),
-        ("n = sub_group_reduce_add(n);", "sub-groups"),
-        ("atomic_fetch_add_explicit(p, 1, memory_order_relaxed);", "C11 atomics"),
-        ("half h = x;", "`half` arithmetic"),
-        ("x = *(global half *)p;", "`half` arithmetic"),
-        ("event_t done;", "asynchronous copies"),
-        ("typedef int big __attribute__((vector_size(16)));", "vector_size"),
+        ("get_default_queue();", "launching from the device"),
+        ("void (^block)(void);", "blocks"),
+        ("asm volatile(\"nop\");", "inline assembly"),
+        ("typedef int big __attribute__((mode(TI)));", "mode"),
     ] {
         assert_refused(&kernel(body), reason);
+    }
+}
+
+#[test]
+fn what_is_not_supported_matters_only_if_a_kernel_reaches_it() {
+    let helpers = "int in_assembly(int n) { asm(\"a\" : \"=r\"(n)); __asm__(\"b\"); if (n) goto out; out: return n; }
+        int recursive(int n) { return n ? recursive(n - 1) : 0; }
+        int caller(int n) { return in_assembly(n); }";
+    module(&format!("{helpers} {}", kernel("")));
+    assert_refused(&format!("{helpers} {}", kernel("*p = caller(n);")), "inline assembly");
+    assert_refused(&format!("{helpers} {}", kernel("*p = recursive(n);")), "recursive");
+    assert_refused(&format!("void unused(void) {{ wrong; }} {}", kernel("")), "unknown variable");
+}
+
+#[test]
+fn warns_where_other_compilers_only_warn() {
+    for (body, reason) in [
+        ("int a[2] = {1, 2, 3};", "more initializers"),
+        ("int a[1][1] = {{1}, {2, 3}};", "more initializers"),
+        ("char a[2] = \"abc\";", "too long"),
+        ("n = p == 4;", "compared with an integer"),
+        ("x = vload_half(0, (global ushort *)p);", "is given `global ushort *`"),
+        ("vstore2((uint2)1, 0, p);", "is given `global int *`"),
+        ("printf(\"%d %5.2f\", n);", "prints 2 values, but 1"),
+        ("printf(\"%% %v2hlf\", *v);", "a vector of 2 floats here, not `float4`"),
+        ("printf(\"%s\", p);", "a string"),
+        ("printf(\"100%\");", "malformed"),
+    ] {
+        let warnings = compile("test.cl", &kernel(body), &Options::default()).unwrap().warnings.to_string();
+        assert!(warnings.contains(reason), "{body}\n{warnings}");
     }
 }
 

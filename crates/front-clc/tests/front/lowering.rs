@@ -1,6 +1,8 @@
 //! The shape of the IR, where later stages rely on it.
 
-use lanewright_ir::{AddressSpace, Flags, Layout, Module, Op, ParamKind, Type, Unroll, ValueData};
+use lanewright_ir::{
+    AddressSpace, Flags, ImageAccess, ImageKind, Layout, Module, Op, ParamKind, Type, Unroll, ValueData,
+};
 
 use crate::{kernel, module, module_with};
 
@@ -36,12 +38,14 @@ fn operations_carry_the_liberties_that_the_source_grants() {
 fn hints_reach_the_blocks() {
     let source = kernel(
         "_Pragma(\"unroll\") while (n) n--;
+         _Pragma(\"clang loop vectorize(enable) unroll_count((1 + 2)) interleave_count(2)\") while (n) n--;
+         _Pragma(\"clang loop unroll(disable)\") while (n) n--;
          __attribute__((opencl_unroll_hint(2 * 2))) for (;;) if (__builtin_expect(n, 0)) break;",
     );
     let module = module(&source);
     let blocks = || module.functions.values().flat_map(|function| function.blocks.values());
     let hints: Vec<_> = blocks().map(|block| block.unroll).filter(|&hint| hint != Unroll::Unspecified).collect();
-    assert_eq!(hints, [Unroll::Fully, Unroll::Times(4)]);
+    assert_eq!(hints, [Unroll::Fully, Unroll::Times(3), Unroll::Times(1), Unroll::Times(4)]);
     assert_eq!(blocks().filter(|block| block.cold).count(), 1);
 }
 
@@ -90,6 +94,56 @@ fn describes_a_kernel_to_the_host() {
     assert_eq!(seen.collect::<Vec<_>>(), expected);
     assert!(kernel.params[0].is_const && kernel.params[0].is_restrict && !kernel.params[1].is_const);
     assert_eq!(kernel.required_group_size, Some([8, 4, 1]));
+}
+
+#[test]
+fn describes_images_and_attributes_to_the_host() {
+    let source = "enum mode { FAST };
+        __attribute__((vec_type_hint(uint4), work_group_size_hint(2, 2 + 1, 1), intel_reqd_sub_group_size(16)))
+        kernel void k(image2d_array_depth_t a, write_only image1d_buffer_t b, sampler_t c, enum mode d) {}";
+    let module = module(source);
+    let (.., kernel) = module.kernels().next().unwrap();
+    let seen = kernel.params.iter().map(|param| (&*param.type_name, param.kind, param.is_specialized));
+    let expected = [
+        ("image2d_array_depth_t", ParamKind::Image(ImageKind::D2ArrayDepth, ImageAccess::ReadOnly), true),
+        ("image1d_buffer_t", ParamKind::Image(ImageKind::D1Buffer, ImageAccess::WriteOnly), true),
+        ("sampler_t", ParamKind::Sampler, true),
+        ("enum mode", ParamKind::Scalar, false),
+    ];
+    assert_eq!(seen.collect::<Vec<_>>(), expected);
+    assert_eq!(kernel.attributes, "work_group_size_hint(2,3,1) vec_type_hint(uint4) intel_reqd_sub_group_size(16)");
+    assert_eq!(kernel.sub_group_size(), 16);
+}
+
+#[test]
+fn groups_may_be_short_from_version_2_on() {
+    let allows = |options| module_with(options, &kernel("")).kernels().all(|(.., kernel)| kernel.allows_short_groups);
+    assert_eq!(["", "-cl-std=CL3.0", "-cl-std=CL2.0 -cl-uniform-work-group-size"].map(allows), [false, true, false]);
+}
+
+#[test]
+fn a_sampler_that_is_named_or_literal_is_a_constant() {
+    let module = module(
+        "const sampler_t linear = CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP;
+         kernel void k(image1d_t image) { read_imageh(image, linear, 0.5f); read_imageui(image, CLK_FILTER_NEAREST, 1); }",
+    );
+    let (_, function, _) = module.kernels().next().unwrap();
+    let call = |data: &ValueData| match data.op {
+        Op::Call(callee) => Some((&*module.functions[callee].name, function.as_constant(data.operands[2]))),
+        _ => None,
+    };
+    let calls: Vec<_> = instructions(&module).filter_map(call).collect();
+    assert_eq!(calls, [("builtin.image_sample_f32", Some(0x24)), ("builtin.image_fetch_i32", Some(0x10))]);
+}
+
+#[test]
+fn printf_records_each_number_in_64_bits() {
+    let module = module(&kernel(r#"printf("%c %v2hlf %s\n", (char)n, v->xy, "text");"#));
+    let (_, function, _) = module.kernels().next().unwrap();
+    let print = instructions(&module).find(|data| data.op == Op::Print).unwrap();
+    let types: Vec<_> = print.operands[1..].iter().map(|&operand| function[operand].ty).collect();
+    let text = Type::Pointer(AddressSpace::Constant);
+    assert_eq!(types, [text, Type::I64, Type::F64, Type::F64, text]);
 }
 
 #[test]

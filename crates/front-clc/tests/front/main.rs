@@ -4,6 +4,7 @@ mod constants;
 mod diagnostics;
 mod limits;
 mod lowering;
+mod objects;
 mod options;
 mod preprocessor;
 

@@ -23,3 +23,11 @@ fn names_what_is_wrong() {
         assert_eq!(Options::parse(text), Err(error));
     }
 }
+
+#[test]
+fn a_link_has_options_of_its_own() {
+    assert!(Options::parse_link("-create-library -enable-link-options -cl-no-signed-zeroes").unwrap().create_library);
+    assert!(!Options::parse_link("-cl-fast-relaxed-math").unwrap().create_library);
+    assert_eq!(Options::parse_link("-enable-link-options"), Err(OptionError::Unknown("-enable-link-options".into())));
+    assert_eq!(Options::parse("-create-library"), Err(OptionError::Unknown("-create-library".into())));
+}

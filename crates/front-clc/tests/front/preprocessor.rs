@@ -68,7 +68,7 @@ fn evaluates_conditions() {
         "-1 > 0u && -1 < 0 && (1 ? -1 : 0u) > 0 && -8 >> 1u == -4",
         "1 << 40 == 0x10000000000 && 'a' == 97 && ~0 == -1",
         "(0 && 1 / 0) == 0 && (1 || 1 / 0) && (1 ? 2 : 1 / 0)",
-        "defined cl_khr_fp64 && !defined(cl_khr_fp16) && !defined __IMAGE_SUPPORT__ && !UNKNOWN",
+        "defined cl_khr_fp64 && !defined(cl_khr_mipmap_image) && !defined __opencl_c_pipes && !UNKNOWN",
         "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && INT_MIN < 0 && !__has_feature(x) && !__has_include(<none.h>)",
     ] {
         check(&format!("#if {condition}\nyes\n#else\nno\n#endif"), "yes");

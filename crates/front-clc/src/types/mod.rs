@@ -1,98 +1,15 @@
 //! The types of OpenCL C, and their layouts.
 
+mod opaque;
+mod scalar;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use lanewright_ir::{self as ir, AddressSpace, Layout};
 use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Symbol};
-
-/// In order of conversion rank, so that the greater of two promoted types is their common type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Scalar {
-    Bool,
-    Char,
-    UChar,
-    Short,
-    UShort,
-    Int,
-    UInt,
-    Long,
-    ULong,
-    /// Only a storage format: no value has this type.
-    Half,
-    Float,
-    Double,
-}
-
-/// A row for each scalar, in the same order.
-const SCALARS: [(Scalar, &str, ir::Number); 12] = [
-    (Scalar::Bool, "bool", ir::Number::I8),
-    (Scalar::Char, "char", ir::Number::I8),
-    (Scalar::UChar, "uchar", ir::Number::I8),
-    (Scalar::Short, "short", ir::Number::I16),
-    (Scalar::UShort, "ushort", ir::Number::I16),
-    (Scalar::Int, "int", ir::Number::I32),
-    (Scalar::UInt, "uint", ir::Number::I32),
-    (Scalar::Long, "long", ir::Number::I64),
-    (Scalar::ULong, "ulong", ir::Number::I64),
-    (Scalar::Half, "half", ir::Number::F16),
-    (Scalar::Float, "float", ir::Number::F32),
-    (Scalar::Double, "double", ir::Number::F64),
-];
-
-impl Scalar {
-    pub fn integer(bytes: u32, is_signed: bool) -> Scalar {
-        SCALARS[1 + 2 * bytes.ilog2() as usize + usize::from(!is_signed)].0
-    }
-
-    pub fn name(self) -> &'static str {
-        SCALARS[self as usize].1
-    }
-
-    pub fn number(self) -> ir::Number {
-        SCALARS[self as usize].2
-    }
-
-    pub fn ir(self) -> ir::Type {
-        self.number().into()
-    }
-
-    pub fn bytes(self) -> u32 {
-        self.ir().bytes()
-    }
-
-    pub fn is_float(self) -> bool {
-        self >= Scalar::Half
-    }
-
-    /// Whether it is a signed integer.
-    pub fn is_signed(self) -> bool {
-        matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
-    }
-
-    pub fn promoted(self) -> Scalar {
-        self.max(Scalar::Int)
-    }
-
-    /// An integer type's greatest value.
-    pub fn greatest(self) -> u64 {
-        self.ir().all_ones() >> u32::from(self.is_signed())
-    }
-
-    /// The number that an integer's bits stand for.
-    pub fn value_of(self, bits: u64) -> i128 {
-        if self.is_signed() { self.ir().sign_extend(bits).into() } else { bits.into() }
-    }
-
-    /// The bits of this type's value for a number that it can hold, or nearly so if it is a float.
-    pub fn bits_of(self, value: f64) -> u64 {
-        match self {
-            Scalar::Float => (value as f32).to_bits().into(),
-            Scalar::Double => value.to_bits(),
-            _ => value as i64 as u64 & self.ir().all_ones(),
-        }
-    }
-}
+pub use opaque::Opaque;
+pub use scalar::Scalar;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);
@@ -113,6 +30,7 @@ pub enum Type {
     /// The elements' qualifiers are kept as the array's. The length is `None` until it is known.
     Array(TypeId, Option<u32>),
     Record(RecordId),
+    Opaque(Opaque),
 }
 
 impl Type {
@@ -120,6 +38,8 @@ impl Type {
     pub const INT: Type = Type::Scalar(Scalar::Int);
     pub const LONG: Type = Type::Scalar(Scalar::Long);
     pub const SIZE: Type = Type::Scalar(Scalar::ULong);
+    pub const SAMPLER: Type = Type::Opaque(Opaque::Sampler);
+    pub const EVENT: Type = Type::Opaque(Opaque::Event);
 
     /// A scalar if `width` is 1, otherwise a vector.
     pub fn numbers(element: Scalar, width: u8) -> Type {
@@ -131,11 +51,12 @@ impl Type {
         match name {
             "size_t" | "uintptr_t" => return Some(Type::SIZE),
             "ptrdiff_t" | "intptr_t" => return Some(Type::LONG),
-            "cl_mem_fence_flags" | "memory_scope" => return Some(Type::Scalar(Scalar::UInt)),
+            "cl_mem_fence_flags" | "memory_order" | "memory_scope" => return Some(Type::Scalar(Scalar::UInt)),
+            "_Float16" | "__fp16" => return Some(Type::Scalar(Scalar::Half)),
             _ => {}
         }
         let (stem, width) = split_width(name)?;
-        let &(element, ..) = SCALARS.iter().find(|row| row.1 == stem)?;
+        let element = Scalar::from_name(stem)?;
         (element != Scalar::Bool || width == 1).then(|| Type::numbers(element, width))
     }
 
@@ -208,6 +129,8 @@ pub struct Qualifiers {
     pub is_const: bool,
     pub is_volatile: bool,
     pub is_restrict: bool,
+    /// `atomic_int` and its kin are numbers with this qualifier.
+    pub is_atomic: bool,
     pub space: Option<AddressSpace>,
     /// The alignment that a `typedef` gave, in place of the type's own.
     pub align: Option<u16>,
@@ -220,6 +143,7 @@ impl Qualifiers {
             is_const: self.is_const || other.is_const,
             is_volatile: self.is_volatile || other.is_volatile,
             is_restrict: self.is_restrict || other.is_restrict,
+            is_atomic: self.is_atomic || other.is_atomic,
             space: self.space.or(other.space),
             align: self.align.or(other.align),
         }
@@ -240,10 +164,24 @@ pub struct Qualified {
     pub qualifiers: Qualifiers,
 }
 
+impl Qualified {
+    /// The type of any name that OpenCL C provides.
+    pub fn from_name(name: &str) -> Option<Qualified> {
+        let Some(held) = name.strip_prefix("atomic_") else {
+            return Type::from_name(name).or_else(|| Opaque::from_name(name).map(Type::Opaque)).map(Type::unqualified);
+        };
+        let ty = if held == "flag" { Type::INT } else { Type::from_name(held)? };
+        let qualifiers = Qualifiers { is_atomic: true, ..Qualifiers::default() };
+        matches!(ty, Type::Scalar(scalar) if scalar.bytes() >= 4).then_some(Qualified { ty, qualifiers })
+    }
+}
+
 /// A structure or a union.
 #[derive(Default)]
 pub struct Record {
     pub tag: Option<Symbol>,
+    /// The first name that a `typedef` gave it.
+    pub alias: Option<Symbol>,
     pub is_union: bool,
     pub members: Vec<Member>,
     /// Where each name is in `members`. A name inside an anonymous member leads to that member.
@@ -301,7 +239,7 @@ impl Types {
             Type::Void => None,
             Type::Scalar(scalar) => Some(natural(scalar.bytes())),
             Type::Vector(element, width) => Some(natural(element.bytes() * u32::from(width).next_power_of_two())),
-            Type::Pointer(_) => Some(natural(8)),
+            Type::Pointer(_) | Type::Opaque(_) => Some(natural(8)),
             Type::Array(element, length) => {
                 let Layout { size, align } = self.interned[element].1?;
                 Some(Layout { size: size.saturating_mul(length?.into()), align })
@@ -328,6 +266,9 @@ impl Types {
             Type::Vector(element, width) => ir::Type::Vector(element.number(), width),
             Type::Pointer(pointee) => ir::Type::Pointer(self.get(pointee).qualifiers.space()),
             Type::Array(..) | Type::Record(_) => ir::Type::Pointer(AddressSpace::Private),
+            Type::Opaque(Opaque::Image(..) | Opaque::AnyImage) => ir::Type::Image,
+            Type::Opaque(Opaque::Sampler) => ir::Type::Sampler,
+            Type::Opaque(Opaque::Event) => ir::Type::I64,
         }
     }
 
@@ -346,7 +287,9 @@ impl Types {
             Type::Pointer(pointee) => {
                 let qualifiers = self.get(pointee).qualifiers;
                 let constness = if qualifiers.is_const { "const " } else { "" };
-                format!("{} {constness}{} *", space_name(qualifiers.space()), inner(pointee))
+                let volatility = if qualifiers.is_volatile { "volatile " } else { "" };
+                let atomicity = if qualifiers.is_atomic { "atomic_" } else { "" };
+                format!("{} {constness}{volatility}{atomicity}{} *", space_name(qualifiers.space()), inner(pointee))
             }
             Type::Array(element, length) => {
                 let mut text = inner(element);
@@ -354,11 +297,15 @@ impl Types {
                 text.insert_str(text.find('[').unwrap_or(text.len()), &brackets);
                 text
             }
-            Type::Record(record) => {
-                let Record { tag, is_union, .. } = self.records[record];
-                let name = tag.map_or("{...}", |tag| context.name(tag));
-                format!("{} {name}", if is_union { "union" } else { "struct" })
-            }
+            Type::Record(record) => match self.records[record] {
+                Record { tag: None, alias: Some(alias), .. } => context.name(alias).to_owned(),
+                Record { tag, is_union, .. } => {
+                    let name = tag.map_or("{...}", |tag| context.name(tag));
+                    format!("{} {name}", if is_union { "union" } else { "struct" })
+                }
+            },
+            Type::Opaque(image @ Opaque::Image(_, access)) => format!("{} {}", access.name(), image.name()),
+            Type::Opaque(opaque) => opaque.name(),
         }
     }
 }
