@@ -13,6 +13,8 @@ use crate::number;
 /// The reason that a value does not suit its parameter.
 type Attempt<T> = std::result::Result<T, String>;
 
+const ONLY_THE_DRIVER: &str = "only the OpenCL driver can pass an image or a sampler";
+
 pub struct Bound {
     pub argument: Argument,
     description: Option<Description>,
@@ -42,6 +44,15 @@ pub fn bind(kernel: &Kernel, assignments: &[Assignment]) -> Result<Vec<Option<Bo
 }
 
 pub fn require_all(kernel: &Kernel, bound: Vec<Option<Bound>>) -> Result<Vec<Bound>> {
+    if let Some(param) =
+        kernel.params().iter().find(|param| matches!(param.kind, ParamKind::Image(..) | ParamKind::Sampler))
+    {
+        return Err(Failure::input(format!(
+            "`{}` takes `{}`, and {ONLY_THE_DRIVER}",
+            kernel.name(),
+            declaration(param)
+        )));
+    }
     let missing = kernel.params().iter().zip(&bound).filter(|(_, bound)| bound.is_none());
     let flags: Vec<String> = missing.map(|(param, _)| format!("--arg {}=VALUE", param.name)).collect();
     let complete: Option<Vec<Bound>> = bound.into_iter().collect();
@@ -69,7 +80,8 @@ fn convert(kernel: &Kernel, index: usize, text: &str) -> Attempt<Bound> {
         ParamKind::Local { element_size } => {
             Argument::Local(count(text.strip_prefix("zeros:").unwrap_or(text))?.saturating_mul(element_size.max(1)))
         }
-        ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler | ParamKind::Bytes(_) => {
+        ParamKind::Image(..) | ParamKind::Sampler => return Err(ONLY_THE_DRIVER.into()),
+        ParamKind::Scalar | ParamKind::Bytes(_) => {
             Argument::value(&value(text, element, kernel.value_size(index).unwrap_or_default())?)
         }
     };

@@ -88,7 +88,11 @@ fn lower(argument: &Argument) -> Option<ir::Argument> {
             Some(ir::Argument::Memory { address: buffer.address(), size: buffer.size() as u64 })
         }
         Argument::Value(bytes) => Some(ir::Argument::scalar(bytes)),
-        Argument::Buffer(None) | Argument::Local(_) => None,
+        Argument::Buffer(None)
+        | Argument::Address(_)
+        | Argument::Local(_)
+        | Argument::Image(_)
+        | Argument::Sampler(_) => None,
     }
 }
 

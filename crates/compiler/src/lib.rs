@@ -2,20 +2,26 @@
 //!
 //! [`Program::build`] picks the front end, links the built-ins and runs the common stage.
 //! [`Program::compile_for_cpu`] runs the backend stage and the back end, for one kernel and one kind of launch.
-//! Neither panics: a panic in any stage becomes [`Error::Internal`].
+//! An [`Object`] is a file that is compiled now and linked later, and a [`Binary`] saves either.
+//! Nothing here panics: a panic in any stage becomes [`Error::Internal`].
 
 #![forbid(unsafe_code)]
 
+mod binary;
 mod error;
+mod object;
 mod optimize;
 mod program;
+mod steering;
 mod target;
 mod usage;
 
+pub use binary::Binary;
 pub use error::{Error, contain_panic};
 pub use lanewright_back_cpu::Isa;
-pub use lanewright_front_clc::Options;
+pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GROUP_SIZES};
 pub use lanewright_opt::{Config as Tuning, Level};
+pub use object::Object;
 pub use optimize::{Experiment, Optimized, add_text_pass};
 pub use program::{Program, tune};
 pub use target::Target;

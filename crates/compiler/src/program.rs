@@ -4,15 +4,18 @@ use std::path::Path;
 
 use lanewright_back_cpu::{Compiled, Isa};
 use lanewright_front_clc::Options;
-use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Module};
+use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op};
 use lanewright_opt::{Config, InlineMode, Level};
 
+use crate::steering::Steering;
+use crate::usage::{operations, reachable_functions};
 use crate::{Error, contain_panic};
 
 /// A source file after the common stage, from where it can go on to any target.
 pub struct Program {
     pub module: Module,
     pub warnings: Diagnostics,
+    pub(crate) steering: Steering,
     config: Config,
 }
 
@@ -24,11 +27,31 @@ impl Program {
             let (mut module, warnings) = front_end(file_name, source, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
             lanewright_builtins::link(&mut module)?;
-            lanewright_opt::run_common(&mut module, &config)?;
-            refuse_undefined_functions(&module)?;
-            Ok(Program { module, warnings, config })
+            Program::finish(module, warnings, Steering::of(options), config)
         };
         contain_panic(|| format!("the build of {file_name}"), stages)?
+    }
+
+    /// Runs the common stage on a module that has its built-in functions.
+    pub(crate) fn finish(
+        mut module: Module,
+        warnings: Diagnostics,
+        steering: Steering,
+        config: Config,
+    ) -> Result<Program, Error> {
+        lanewright_opt::run_common(&mut module, &config)?;
+        Program::complete(module, warnings, steering, config)
+    }
+
+    /// For a module that has been through the common stage.
+    pub(crate) fn complete(
+        module: Module,
+        warnings: Diagnostics,
+        steering: Steering,
+        config: Config,
+    ) -> Result<Program, Error> {
+        refuse_imports(&module)?;
+        Ok(Program { module, warnings, steering, config })
     }
 
     pub fn compile_for_cpu(&self, kernel: FunctionId, facts: &LaunchFacts, isa: Isa) -> Result<Compiled, Error> {
@@ -73,12 +96,18 @@ pub(crate) fn front_end(file_name: &str, source: &str, options: &Options) -> Res
     }
 }
 
-/// There is no other module to link with, so whatever a kernel calls must be defined by now.
-fn refuse_undefined_functions(module: &Module) -> Result<(), Error> {
+/// There is no other module to link with, so whatever a kernel uses must be defined by now.
+fn refuse_imports(module: &Module) -> Result<(), Error> {
     let kernels = module.kernels().map(|(id, ..)| id);
-    let reached = crate::usage::reachable_functions(module, kernels);
-    match reached.into_iter().map(|id| &module.functions[id]).find(|function| !function.is_defined()) {
-        Some(function) => Err(Error::input(format!("`{}` is declared and called, but never defined", function.name))),
+    let functions: Vec<_> = reachable_functions(module, kernels).into_iter().map(|id| &module.functions[id]).collect();
+    if let Some(function) = functions.iter().find(|function| !function.is_defined()) {
+        return Err(Error::input(format!("`{}` is declared and called, but never defined", function.name)));
+    }
+    let addressed = functions.iter().flat_map(|function| operations(function));
+    let addressed = addressed.filter_map(|op| if let Op::GlobalAddress(id) = op { Some(id) } else { None });
+    let pointed_to = module.globals.values().flat_map(|variable| &variable.relocations).map(|pointer| pointer.target);
+    match addressed.chain(pointed_to).map(|id| &module.globals[id]).find(|used| used.linkage == Linkage::Imported) {
+        Some(variable) => Err(Error::input(format!("`{}` is declared and used, but never defined", variable.name))),
         None => Ok(()),
     }
 }

@@ -22,6 +22,7 @@ mod function;
 mod groups;
 mod immediates;
 mod launch;
+mod link;
 mod location;
 mod loops;
 mod module;
@@ -44,6 +45,7 @@ pub use immediates::{
     Rounding, Scope, Shuffle, SubGroupQuery, TargetKind,
 };
 pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
+pub use link::link;
 pub use location::{File, Location};
 pub use loops::{Loop, Loops};
 pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, PRINT_LOG, ParamKind, Relocation};

@@ -1,11 +1,12 @@
-//! Contexts. There is one device, so a context only groups objects and hears of their errors.
+//! With one device, a context only groups objects, owns shared memory and hears of errors.
 
 use std::ffi::{CString, c_char, c_void};
+use std::sync::Mutex;
 
-use lanewright_runtime as runtime;
+use lanewright_runtime::{self as runtime, SharedMemory, lock};
 use opencl_sys::*;
 
-use crate::boundary::{In, Info, Kind, Out, Ref, Result, UserData, code_of, require};
+use crate::boundary::{In, Info, Kind, Ref, Result, UserData, code_of, pairs, require};
 use crate::device::Device;
 use crate::platform::{self, PLATFORM};
 
@@ -13,9 +14,17 @@ type Listener = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize,
 
 pub struct Context {
     pub device: Ref<Device>,
+    pub shared: SharedMemory,
     properties: Vec<cl_context_properties>,
     listener: Listener,
     user_data: UserData,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        std::mem::take(&mut *lock(&self.destructors)).into_iter().rev().for_each(|callback| callback());
+    }
 }
 
 impl Kind for Context {
@@ -25,7 +34,7 @@ impl Kind for Context {
 impl Context {
     /// Passes on the message that an error code cannot carry, and gives the code.
     pub fn report(&self, error: runtime::Error) -> cl_int {
-        if self.device.0.tuning().dump.is_some() {
+        if self.device.runtime.tuning().dump.is_some() {
             platform::print(&error);
         }
         if let (Some(listener), Ok(message)) = (self.listener, CString::new(error.message.as_str())) {
@@ -66,16 +75,15 @@ fn new(
     user_data.check(&listener)?;
     // SAFETY: this parameter is a list of properties.
     let properties = unsafe { properties.properties() }.to_vec();
-    let (pairs, _) = properties.as_chunks();
-    for (index, &[name, value]) in pairs.iter().enumerate() {
-        require(pairs[..index].iter().all(|earlier| earlier[0] != name), CL_INVALID_PROPERTY)?;
-        if name == CL_CONTEXT_PLATFORM as cl_context_properties {
-            require(value as usize == PLATFORM.handle().addr(), CL_INVALID_PLATFORM)?;
-        } else {
-            require(name == CL_CONTEXT_INTEROP_USER_SYNC as cl_context_properties, CL_INVALID_PROPERTY)?;
+    for &[name, value] in pairs(&properties, CL_INVALID_PROPERTY)? {
+        match name {
+            CL_CONTEXT_PLATFORM => require(value as usize == PLATFORM.handle().addr(), CL_INVALID_PLATFORM)?,
+            CL_CONTEXT_INTEROP_USER_SYNC if matches!(value, 0 | 1) => {}
+            _ => return Err(CL_INVALID_PROPERTY),
         }
     }
-    Ok(Ref::new(Context { device, properties, listener, user_data }).hand_out())
+    let (shared, destructors) = Default::default();
+    Ok(Ref::new(Context { device, shared, properties, listener, user_data, destructors }).hand_out())
 }
 
 pub fn get_info(context: Ref<Context>, name: cl_context_info) -> Result<Info> {
@@ -88,16 +96,11 @@ pub fn get_info(context: Ref<Context>, name: cl_context_info) -> Result<Info> {
     })
 }
 
-/// A device without images has an empty list of formats.
-pub fn get_image_formats(
-    _: Ref<Context>,
-    _: cl_mem_flags,
-    _: cl_mem_object_type,
-    capacity: cl_uint,
-    formats: Out<cl_image_format>,
-    count: Out<cl_uint>,
+pub fn set_destructor_callback(
+    context: Ref<Context>,
+    callback: Option<unsafe extern "C" fn(cl_context, *mut c_void)>,
+    user_data: UserData,
 ) -> Result<()> {
-    require(capacity > 0 || formats.is_null(), CL_INVALID_VALUE)?;
-    count.set(|| 0);
+    lock(&context.destructors).push(Box::new(user_data.destructor(callback, context.handle())?));
     Ok(())
 }

@@ -23,7 +23,7 @@ impl Kind for Event {
 }
 
 pub fn create(context: Ref<Context>) -> Result<cl_event> {
-    let event = runtime::Event::user(&context.device.0);
+    let event = runtime::Event::user(&context.device.runtime);
     Ok(Ref::new(Event { event, kind: CL_COMMAND_USER, context, queue: None }).hand_out())
 }
 
@@ -73,7 +73,7 @@ pub fn get_profiling_info(event: Ref<Event>, name: cl_profiling_info) -> Result<
         _ => return Err(CL_INVALID_VALUE),
     };
     let times = event.event.times().ok_or(CL_PROFILING_INFO_NOT_AVAILABLE)?;
-    Ok(Info::ulong(times.at(status).duration_since(PLATFORM.epoch).as_nanos() as cl_ulong))
+    Ok(Info::ulong(PLATFORM.nanoseconds_at(times.at(status))))
 }
 
 pub fn set_callback(

@@ -6,6 +6,7 @@
 
 #![expect(unsafe_code, reason = "the C boundary")]
 
+mod absent;
 mod boundary;
 mod context;
 mod device;
@@ -16,6 +17,7 @@ mod memory;
 mod platform;
 mod program;
 mod queue;
+mod sampler;
 mod transfer;
 
 use std::ffi::{c_char, c_void};
@@ -70,6 +72,15 @@ unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
     match unsafe { In::from_c(name).ok().and_then(|name| name.text()) }.as_deref() {
         Some("clIcdGetPlatformIDsKHR") => entry::pointer::<entry::Plain, _, _>(platform::get_ids) as *mut c_void,
         Some("clGetPlatformInfo") => entry::pointer::<entry::Query, _, _>(platform::get_info) as *mut c_void,
+        Some("clCreateCommandQueueWithPropertiesKHR") => {
+            entry::pointer::<entry::Create, _, _>(queue::create_with_properties) as *mut c_void
+        }
+        Some("clGetKernelSubGroupInfoKHR") => {
+            entry::pointer::<entry::Query, _, _>(kernel::info::sub_group) as *mut c_void
+        }
+        Some("clGetKernelSuggestedLocalWorkSizeKHR") => {
+            entry::pointer::<entry::Plain, _, _>(kernel::launch::suggest_group_size) as *mut c_void
+        }
         _ => std::ptr::null_mut(),
     }
 }

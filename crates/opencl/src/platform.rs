@@ -4,11 +4,11 @@ use std::io::Write;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use lanewright_runtime::{self as runtime, Settings};
+use lanewright_runtime::{self as runtime};
 use opencl_sys::*;
 
 use crate::boundary::{Info, Kind, Out, Ref, Result, require};
-use crate::device::Device;
+use crate::device::{Device, platform_extensions};
 
 pub const NAME: &str = "Lanewright";
 pub const VERSION: &str = concat!("OpenCL 3.0 Lanewright ", env!("CARGO_PKG_VERSION"));
@@ -21,8 +21,18 @@ pub static PLATFORM: LazyLock<Ref<Platform>> =
 pub struct Platform {
     /// Opened when first asked for, since a loader brings up every driver, wanted or not.
     pub device: LazyLock<Option<Ref<Device>>>,
-    /// What profiling times count from.
-    pub epoch: Instant,
+    /// What profiling times and timers count from.
+    epoch: Instant,
+}
+
+impl Platform {
+    pub fn nanoseconds_at(&self, time: Instant) -> cl_ulong {
+        time.duration_since(self.epoch).as_nanos() as cl_ulong
+    }
+
+    pub fn now(&self) -> cl_ulong {
+        self.nanoseconds_at(Instant::now())
+    }
 }
 
 impl Kind for Platform {
@@ -30,9 +40,8 @@ impl Kind for Platform {
 }
 
 fn open_device() -> Option<Ref<Device>> {
-    let device = Settings::from_environment().and_then(runtime::Device::new);
     // OpenCL has no way to say why a device is missing, and only one of our own variables can be the cause.
-    device.inspect_err(print).ok().map(|device| Ref::new(Device(device)))
+    Device::open().inspect_err(print).ok().map(Ref::new)
 }
 
 pub fn print(error: &runtime::Error) {
@@ -62,9 +71,9 @@ pub fn get_info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info
         CL_PLATFORM_VERSION => Info::text(VERSION),
         CL_PLATFORM_NUMERIC_VERSION => Info::uint(NUMERIC_VERSION),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => Info::text(NAME),
-        CL_PLATFORM_EXTENSIONS => Info::text("cl_khr_icd"),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versioned([("cl_khr_icd", make_version(1, 0, 0))]),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::ulong(0),
+        CL_PLATFORM_EXTENSIONS => Info::names(platform_extensions()),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::versioned(platform_extensions()),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Info::ulong(1),
         CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("LW"),
         _ => return Err(CL_INVALID_VALUE),
     })

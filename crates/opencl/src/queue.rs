@@ -1,9 +1,11 @@
 //! Command queues, and the parts that all enqueuing calls have in common.
 
-use lanewright_runtime::{self as runtime, Command, Order};
+use std::sync::Mutex;
+
+use lanewright_runtime::{self as runtime, Command, Order, lock};
 use opencl_sys::*;
 
-use crate::boundary::{self, In, Info, Kind, OrCode, Out, Ref, Result, require};
+use crate::boundary::{self, In, Info, Kind, OrCode, Out, Ref, Result, pairs, require};
 use crate::context::Context;
 use crate::device::Device;
 use crate::event::Event;
@@ -14,7 +16,7 @@ pub const SUPPORTED_PROPERTIES: cl_command_queue_properties =
 pub struct Queue {
     pub context: Ref<Context>,
     queue: runtime::Queue,
-    properties: cl_command_queue_properties,
+    properties: Mutex<cl_command_queue_properties>,
     property_list: Vec<cl_queue_properties>,
 }
 
@@ -81,11 +83,16 @@ pub fn create_with_properties(
 ) -> Result<cl_command_queue> {
     // SAFETY: this parameter is a list of properties.
     let list = unsafe { list.properties() };
-    match *list {
-        [] | [0] => new(context, 0, list.to_vec()),
-        [name, properties, 0] if name == CL_QUEUE_PROPERTIES.into() => new(context, properties, list.to_vec()),
-        _ => Err(CL_INVALID_VALUE),
+    let (mut properties, mut has_size) = (0, false);
+    for &[name, value] in pairs(list, CL_INVALID_VALUE)? {
+        match cl_uint::try_from(name) {
+            Ok(CL_QUEUE_PROPERTIES) => properties = value,
+            Ok(CL_QUEUE_SIZE) => has_size = true,
+            _ => return Err(CL_INVALID_VALUE),
+        }
     }
+    require(!has_size || properties & CL_QUEUE_ON_DEVICE != 0, CL_INVALID_VALUE)?;
+    new(context, properties, list.to_vec())
 }
 
 fn new(
@@ -93,13 +100,33 @@ fn new(
     properties: cl_command_queue_properties,
     property_list: Vec<cl_queue_properties>,
 ) -> Result<cl_command_queue> {
+    let (order, is_timed) = behaviour(properties)?;
+    let queue = runtime::Queue::new(&context.device.runtime, order, is_timed);
+    Ok(Ref::new(Queue { context, queue, properties: Mutex::new(properties), property_list }).hand_out())
+}
+
+/// The order of a queue's commands, and whether they are timed.
+fn behaviour(properties: cl_command_queue_properties) -> Result<(Order, bool)> {
     let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
     require(properties & !(SUPPORTED_PROPERTIES | on_device) == 0, CL_INVALID_VALUE)?;
     require(properties & on_device == 0, CL_INVALID_QUEUE_PROPERTIES)?;
     let order =
         if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 { Order::InOrder } else { Order::OutOfOrder };
-    let queue = runtime::Queue::new(&context.device.0, order, properties & CL_QUEUE_PROFILING_ENABLE != 0);
-    Ok(Ref::new(Queue { context, queue, properties, property_list }).hand_out())
+    Ok((order, properties & CL_QUEUE_PROFILING_ENABLE != 0))
+}
+
+pub fn set_properties(
+    queue: Ref<Queue>,
+    changed: cl_command_queue_properties,
+    is_on: bool,
+    earlier: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    behaviour(changed)?;
+    let mut properties = lock(&queue.properties);
+    earlier.set(|| *properties);
+    *properties = if is_on { *properties | changed } else { *properties & !changed };
+    let (order, is_timed) = behaviour(*properties)?;
+    queue.queue.reconfigure(order, is_timed).or_code()
 }
 
 pub fn release(queue: Ref<Queue>) -> Result<()> {
@@ -112,7 +139,7 @@ pub fn get_info(queue: Ref<Queue>, name: cl_command_queue_info) -> Result<Info> 
         CL_QUEUE_CONTEXT => Info::handle(&queue.context),
         CL_QUEUE_DEVICE => Info::handle(&queue.context.device),
         CL_QUEUE_REFERENCE_COUNT => Info::uint(queue.references()),
-        CL_QUEUE_PROPERTIES => Info::ulong(queue.properties),
+        CL_QUEUE_PROPERTIES => Info::ulong(*lock(&queue.properties)),
         CL_QUEUE_PROPERTIES_ARRAY => Info::list(&queue.property_list),
         CL_QUEUE_DEVICE_DEFAULT => Info::pointer(std::ptr::null_mut()),
         // Only a queue on the device has a size.

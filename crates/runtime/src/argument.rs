@@ -5,7 +5,7 @@ use std::fmt;
 use lanewright_ir::KernelParam;
 use smallvec::SmallVec;
 
-use crate::Buffer;
+use crate::{Buffer, Image};
 
 #[derive(Clone)]
 pub enum Argument {
@@ -13,8 +13,13 @@ pub enum Argument {
     Value(SmallVec<[u8; 16]>),
     /// `None` is a null pointer.
     Buffer(Option<Buffer>),
+    /// A pointer into memory whose bounds are not known. Nothing keeps that memory alive.
+    Address(u64),
     /// This many bytes of local memory.
     Local(u64),
+    Image(Image),
+    /// The bits of OpenCL C's `CLK_` constants.
+    Sampler(u32),
 }
 
 impl Argument {

@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "device memory")]
 
 use std::alloc::{self, Layout};
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,10 @@ use memmap2::MmapMut;
 use crate::{Error, ErrorKind, Result, lock, system};
 
 const HUGE_PAGE: usize = 2 << 20;
+
+/// The bytes that belong to nobody after an allocation: its own size, within these bounds. Kernels that were written
+/// for GPUs, whose allocations are coarse, often run a little past the end, which would corrupt the host's heap.
+const SLACK: RangeInclusive<usize> = 256..=4096;
 
 /// Bytes that kernels can reach. Clones share them.
 ///
@@ -48,6 +53,21 @@ impl Buffer {
         buffer.ok_or_else(|| out_of_memory(size))
     }
 
+    /// Zeroed, and at a multiple of a power of two.
+    pub fn aligned(size: usize, alignment: usize) -> Result<Buffer> {
+        if alignment <= Self::ALIGNMENT {
+            return Buffer::zeroed(size);
+        }
+        let room = Buffer::zeroed(size.saturating_add(alignment))?;
+        room.part(room.as_ptr().addr().wrapping_neg() % alignment, size)
+    }
+
+    /// Zeroed, and costing only the pages that are touched.
+    pub(crate) fn sparse(size: usize) -> Result<Buffer> {
+        let mut mapping = MmapMut::map_anon(size).map_err(|_| out_of_memory(size))?;
+        Ok(Buffer::new(NonNull::from(&mut mapping[..]).cast(), size, Owner::Pages { _mapping: mapping }))
+    }
+
     /// Zeroed, and between wide stretches of forbidden pages, so that an overrun faults and harms nothing else.
     pub fn guarded(size: usize) -> Result<Buffer> {
         const GUARD: usize = 16 << 20;
@@ -82,9 +102,11 @@ impl Buffer {
     }
 
     fn on_heap(size: usize) -> Option<Buffer> {
-        let layout = Layout::from_size_align(size.max(1), Self::ALIGNMENT).ok()?;
+        let layout = Layout::from_size_align(size + size.clamp(*SLACK.start(), *SLACK.end()), Self::ALIGNMENT).ok()?;
         // SAFETY: the layout is not empty.
-        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        // SAFETY: the allocation has more than `size` bytes.
+        unsafe { start.write_bytes(0, size) };
         Some(Buffer::new(start, size, Owner::Heap(layout)))
     }
 
@@ -92,7 +114,7 @@ impl Buffer {
         // Buffers that all started on a huge page would have their n-th elements compete for one cache set.
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let stagger = COUNT.fetch_add(1, Relaxed) % 16 * 41 * Self::ALIGNMENT;
-        let mut mapping = MmapMut::map_anon(size.checked_add(HUGE_PAGE + stagger)?).ok()?;
+        let mut mapping = MmapMut::map_anon(size.checked_add(HUGE_PAGE + stagger + SLACK.end())?).ok()?;
         system::prefer_huge_pages(&mapping);
         let skipped = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE + stagger;
         let start = NonNull::from(&mut mapping[skipped..]).cast();
@@ -162,6 +184,16 @@ impl Buffer {
     pub fn copy_from(&self, source: &Buffer) {
         // SAFETY: both ranges are valid for the smaller size.
         unsafe { self.as_ptr().copy_from(source.as_ptr(), self.size().min(source.size())) }
+    }
+
+    /// Copies `size` bytes from an offset in `source` to one in this buffer, now.
+    ///
+    /// # Panics
+    /// If either range is out of bounds.
+    pub(crate) fn copy_part(&self, to: usize, source: &Buffer, from: usize, size: usize) {
+        assert!(size <= self.size().saturating_sub(to) && size <= source.size().saturating_sub(from));
+        // SAFETY: both ranges were just checked.
+        unsafe { self.as_ptr().add(to).copy_from(source.as_ptr().add(from), size) }
     }
 
     /// Repeats a pattern over the whole buffer, now.

@@ -21,6 +21,9 @@ impl Device {
     /// The most local memory for a group, in bytes.
     pub const LOCAL_MEMORY: u64 = 1 << 20;
 
+    /// The bytes that one launch's `printf` calls may fill: 16 for each call, and 8 for each value that it shows.
+    pub const PRINT_LOG_SIZE: usize = 64 << 20;
+
     /// No thread starts until there is work for one.
     pub fn new(settings: Settings) -> Result<Device> {
         let path = settings.path.or_else(|| CpuPath::supported().next()).unwrap_or(CpuPath::Interpreter);

@@ -33,6 +33,19 @@ impl Kernel {
         self.description().required_group_size
     }
 
+    pub fn sub_group_size(&self) -> u32 {
+        self.description().sub_group_size()
+    }
+
+    pub fn required_sub_group_size(&self) -> Option<u32> {
+        self.description().required_sub_group_size
+    }
+
+    /// As the source spells them.
+    pub fn attributes(&self) -> &str {
+        &self.description().attributes
+    }
+
     pub fn usage(&self) -> Usage {
         *self.state().usage.get_or_init(|| Usage::of(self.program.module(), self.id()))
     }
@@ -44,11 +57,9 @@ impl Kernel {
     /// The size of a parameter that is passed by value.
     pub fn value_size(&self, index: usize) -> Option<usize> {
         match self.params()[index].kind {
-            ParamKind::Scalar | ParamKind::Image(..) | ParamKind::Sampler => {
-                Some(self.param_type(index).bytes() as usize)
-            }
+            ParamKind::Scalar => Some(self.param_type(index).bytes() as usize),
             ParamKind::Bytes(layout) => Some(layout.size as usize),
-            ParamKind::Buffer { .. } | ParamKind::Local { .. } => None,
+            ParamKind::Buffer { .. } | ParamKind::Local { .. } | ParamKind::Image(..) | ParamKind::Sampler => None,
         }
     }
 
@@ -60,7 +71,7 @@ impl Kernel {
 
     /// Checks a shape, and picks a group size if it has none.
     pub fn range(&self, shape: &Shape) -> Result<NdRange> {
-        shape.resolve(self.required_group_size(), self.device().threads())
+        shape.resolve(self.description(), self.device().threads())
     }
 
     /// Checks an argument for the parameter at `index`, which must exist.
@@ -70,7 +81,14 @@ impl Kernel {
             Err(kind.because(format!("`{type_name} {name}` of `{}` needs {needed}", self.name())))
         };
         match (kind, argument) {
-            (ParamKind::Buffer { .. }, Argument::Buffer(_)) | (ParamKind::Local { .. }, Argument::Local(1..)) => Ok(()),
+            (ParamKind::Buffer { .. }, Argument::Buffer(_) | Argument::Address(_))
+            | (ParamKind::Local { .. }, Argument::Local(1..))
+            | (ParamKind::Sampler, Argument::Sampler(_)) => Ok(()),
+            (ParamKind::Image(wanted, _), Argument::Image(image)) if *wanted == image.kind => Ok(()),
+            (ParamKind::Image(..), Argument::Image(_)) => refuse(ErrorKind::ArgumentKind, "another kind of image"),
+            (ParamKind::Image(..) | ParamKind::Sampler, _) => {
+                refuse(ErrorKind::ArgumentKind, "an image or a sampler, which only the OpenCL driver can pass")
+            }
             (ParamKind::Buffer { .. }, _) => refuse(ErrorKind::ArgumentKind, "a buffer"),
             (ParamKind::Local { .. }, Argument::Local(0)) => refuse(ErrorKind::ArgumentSize, "a size that is not zero"),
             (ParamKind::Local { .. }, _) => refuse(ErrorKind::ArgumentKind, "an amount of local memory"),

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code, reason = "generated code is entered here")]
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,9 +13,10 @@ use lanewright_interp::Region;
 use lanewright_ir::{self as ir, LaunchFacts, NdRange, ParamKind};
 use smallvec::SmallVec;
 
+use crate::print::PrintLog;
 use crate::schedule::{Pace, Tasks};
 use crate::variants::Variant;
-use crate::{Argument, Buffer, Command, CpuPath, Kernel, Result, Shape};
+use crate::{Argument, Buffer, Command, CpuPath, Kernel, Result, Shape, SharedMemory};
 
 impl Kernel {
     /// Checks a launch and makes its machine code, unless a like launch has. Nothing runs until it is enqueued.
@@ -23,12 +25,34 @@ impl Kernel {
     /// Generated code checks no access. The kernel must stay within its buffers and variables, and while it runs,
     /// the host must not write those buffers, nor read one that the kernel writes.
     pub unsafe fn launch(&self, shape: &Shape, arguments: &[Argument]) -> Result<Command> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.launch_sharing(shape, arguments, None) }
+    }
+
+    /// Like [`Self::launch`]. With `shared`, the kernel may also follow pointers that the host has left in memory.
+    ///
+    /// # Safety
+    /// As for [`Self::launch`], where whatever those pointers reach counts as a buffer and must outlive the command.
+    pub unsafe fn launch_sharing(
+        &self,
+        shape: &Shape,
+        arguments: &[Argument],
+        shared: Option<&SharedMemory>,
+    ) -> Result<Command> {
         self.check_arguments(arguments)?;
         let range = self.range(shape)?;
         let bound = Bound::new(self, arguments)?;
         match self.device().path() {
-            CpuPath::Native(isa) => Ok(Command::tasks(NativeLaunch::new(bound, &range, isa)?)),
-            CpuPath::Interpreter => Ok(Command::host(move || bound.interpret(&range))),
+            CpuPath::Native(isa) => {
+                let mut facts = bound.facts(&range, arguments);
+                // A pointer that is found in memory may lead into any argument.
+                facts.disjoint_buffers &= !(shared.is_some() && self.usage().follows_pointers);
+                Ok(Command::tasks(NativeLaunch::new(bound, facts, &range, isa)?))
+            }
+            CpuPath::Interpreter => {
+                let shared = shared.map(SharedMemory::allocations).unwrap_or_default();
+                Ok(Command::host(move || bound.interpret(&range, &shared)))
+            }
         }
     }
 }
@@ -39,18 +63,27 @@ struct Bound {
     arguments: SmallVec<[ir::Argument; 8]>,
     /// Each with the index of its parameter.
     buffers: SmallVec<[(usize, Buffer); 8]>,
+    log: Option<PrintLog>,
 }
 
 impl Bound {
     fn new(kernel: &Kernel, arguments: &[Argument]) -> Result<Bound> {
-        let mut bound = Bound { kernel: kernel.clone(), arguments: SmallVec::new(), buffers: SmallVec::new() };
+        let log = kernel.usage().prints.then(PrintLog::new).transpose()?;
+        let mut bound = Bound { kernel: kernel.clone(), arguments: SmallVec::new(), buffers: SmallVec::new(), log };
         for (argument, param) in arguments.iter().zip(kernel.params()) {
             let lowered = match argument {
                 Argument::Value(bytes) if param.kind == ParamKind::Scalar => ir::Argument::scalar(bytes),
                 Argument::Value(bytes) => bound.keep(Buffer::from_bytes(bytes)?),
                 Argument::Buffer(Some(buffer)) => bound.keep(buffer.clone()),
                 Argument::Buffer(None) => ir::Argument::Memory { address: 0, size: 0 },
+                Argument::Address(address) => ir::Argument::Memory { address: *address, size: 0 },
                 Argument::Local(size) => ir::Argument::Local(*size),
+                Argument::Sampler(bits) => ir::Argument::Scalar((*bits).into()),
+                Argument::Image(image) => {
+                    bound.keep(image.descriptor.clone());
+                    bound.keep(image.texels.clone());
+                    ir::Argument::Scalar(image.handle())
+                }
             };
             bound.arguments.push(lowered);
         }
@@ -63,55 +96,101 @@ impl Bound {
         memory
     }
 
-    fn interpret(&self, range: &NdRange) -> Result<()> {
+    fn facts(&self, range: &NdRange, arguments: &[Argument]) -> LaunchFacts {
+        let mut facts = LaunchFacts::of(range, &self.arguments);
+        for argument in arguments {
+            match argument {
+                Argument::Address(_) => (facts.small_buffers, facts.disjoint_buffers) = (false, false),
+                Argument::Image(image) => {
+                    let holds_texels = |other: &Argument| matches!(other, Argument::Buffer(Some(buffer)) if buffer.overlaps(&image.texels));
+                    facts.disjoint_buffers &= !arguments.iter().any(holds_texels);
+                }
+                Argument::Value(_) | Argument::Buffer(_) | Argument::Local(_) | Argument::Sampler(_) => {}
+            }
+        }
+        facts.specializing(self.kernel.params(), |index| Some(self.arguments[index]))
+    }
+
+    /// Those of the program, with this launch's own log in the place of its variable.
+    fn variable_addresses(&self) -> Cow<'_, [u64]> {
+        let program = &*self.kernel.program.0;
+        let mut addresses = Cow::from(&program.variable_addresses);
+        if let (Some(log), Some(index)) = (&self.log, program.print_log) {
+            addresses.to_mut()[index] = log.0.address();
+        }
+        addresses
+    }
+
+    fn print(&self) {
+        self.log.iter().for_each(|log| log.flush(&self.kernel.program));
+    }
+
+    fn interpret(&self, range: &NdRange, shared: &[Buffer]) -> Result<()> {
         let (kernel, program) = (&self.kernel, &*self.kernel.program.0);
         let module = &program.compiled.module;
-        let arguments = self.buffers.iter().map(|(index, buffer)| (&kernel.params()[*index].name, buffer));
-        let variables = module.globals.values().map(|variable| &variable.name).zip(&program.variables);
+        let arguments = self.buffers.iter().map(|(index, buffer)| (kernel.params()[*index].name.as_str(), buffer));
+        let variables = module.globals.values().map(|variable| variable.name.as_str()).zip(&program.variables);
         let regions: Vec<Region> = arguments
             .chain(variables.filter(|(_, buffer)| buffer.size() > 0))
+            .chain(self.log.iter().map(|log| (ir::PRINT_LOG, &log.0)))
+            .chain(shared.iter().map(|buffer| ("shared memory", buffer)))
             .map(|(name, buffer)| Region { name, address: buffer.address(), bytes: buffer.as_atomics() })
             .collect();
-        Ok(lanewright_interp::run(module, kernel.id(), range, &self.arguments, &program.variable_addresses, &regions)?)
+        let addresses = self.variable_addresses();
+        let outcome = lanewright_interp::run(module, kernel.id(), range, &self.arguments, &addresses, &regions);
+        self.print();
+        Ok(outcome?)
     }
 }
 
 struct NativeLaunch {
-    launch: Launch,
-    variant: Arc<Variant>,
-    _memory: Bound,
+    /// One for each size that the groups have. The tasks of each follow those of the one before.
+    parts: SmallVec<[(Launch, Arc<Variant>); 1]>,
+    bound: Bound,
 }
 
 impl NativeLaunch {
-    fn new(bound: Bound, range: &NdRange, isa: Isa) -> Result<NativeLaunch> {
+    fn new(bound: Bound, facts: LaunchFacts, range: &NdRange, isa: Isa) -> Result<NativeLaunch> {
         let (kernel, program) = (&bound.kernel, &*bound.kernel.program.0);
         let compile = |facts: &LaunchFacts| Ok(program.compiled.compile_for_cpu(kernel.id(), facts, isa)?.load()?);
-        let facts = LaunchFacts::of(range, &bound.arguments);
-        let facts = facts.specializing(kernel.params(), |index| Some(bound.arguments[index]));
-        let variant = kernel.state().variants.get(facts, compile)?;
-        let (executable, threads) = (variant.executable.clone(), program.device.threads());
-        let launch = Launch::new(executable, range, &bound.arguments, &program.variable_addresses, threads)?;
-        Ok(NativeLaunch { launch, variant, _memory: bound })
+        let (addresses, threads) = (bound.variable_addresses(), program.device.threads());
+        let part = |facts| {
+            let variant = kernel.state().variants.get(facts, compile)?;
+            Ok((Launch::new(variant.executable.clone(), range, &bound.arguments, &addresses, threads)?, variant))
+        };
+        let parts = facts.parts(range).map(part).collect::<Result<_>>()?;
+        Ok(NativeLaunch { parts, bound })
     }
 }
 
 impl Tasks for NativeLaunch {
     fn count(&self) -> u64 {
-        self.launch.tasks()
+        self.parts.iter().map(|(launch, _)| launch.tasks()).sum()
     }
 
     fn pace(&self) -> &Pace {
-        &self.variant.pace
+        &self.parts[0].1.pace
     }
 
     fn run(&self, tasks: Range<u64>) -> Result<()> {
         thread_local! {
             static ARENA: RefCell<Arena> = RefCell::default();
         }
-        // SAFETY: the code was compiled for facts that hold for these arguments, `_memory` keeps the buffers and
-        // the program's variables alive, and the caller of `Kernel::launch` answers for what the kernel touches.
-        let run = |arena: &mut Arena| unsafe { self.launch.run(tasks.clone(), arena) };
+        let run = |arena: &mut Arena| {
+            let mut first = 0;
+            self.parts.iter().try_for_each(|(launch, _)| {
+                let [start, end] = [tasks.start, tasks.end].map(|task| task.saturating_sub(first).min(launch.tasks()));
+                first += launch.tasks();
+                // SAFETY: the code was compiled for facts that hold for these arguments, `bound` keeps the buffers and
+                // the program's variables alive, and the caller of `Kernel::launch` answers for what the kernel touches.
+                if start < end { unsafe { launch.run(start..end, arena) } } else { Ok(()) }
+            })
+        };
         // A host may launch from an exit handler, when this thread's arena is gone already.
         Ok(ARENA.try_with(|arena| run(&mut arena.borrow_mut())).unwrap_or_else(|_| run(&mut Arena::default()))?)
+    }
+
+    fn conclude(&self) {
+        self.bound.print();
     }
 }

@@ -10,13 +10,17 @@ mod argument;
 mod buffer;
 mod device;
 mod error;
+mod image;
 mod kernel;
 mod launch;
+mod print;
 mod program;
 mod queue;
 mod schedule;
 mod settings;
 mod shape;
+mod shared;
+mod strided;
 pub mod system;
 mod variants;
 
@@ -24,6 +28,7 @@ pub use argument::{Argument, Element, NumberClass, NumberType};
 pub use buffer::Buffer;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use image::{ChannelOrder, ChannelType, Image, ImageFormat};
 pub use kernel::Kernel;
 pub use lanewright_compiler::{Isa, Options, Tuning, add_text_pass};
 pub use program::Program;
@@ -31,6 +36,8 @@ pub use queue::{Order, Queue};
 pub use schedule::{Command, Event, Status, Times};
 pub use settings::{CpuPath, Settings};
 pub use shape::Shape;
+pub use shared::SharedMemory;
+pub use strided::{Pitches, Strided};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use lanewright_compiler::{Options, Tuning, Usage};
-use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module};
+use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module, PRINT_LOG};
 
 use crate::variants::Variants;
 use crate::{Buffer, Device, ErrorKind, Kernel, Result};
@@ -14,10 +14,12 @@ pub struct Program(pub(crate) Arc<Built>);
 
 pub(crate) struct Built {
     pub device: Device,
-    pub compiled: lanewright_compiler::Program,
+    pub compiled: Arc<lanewright_compiler::Program>,
     /// One for each of the module's variables. A local variable's is empty.
     pub variables: Vec<Buffer>,
     pub variable_addresses: Vec<u64>,
+    /// The index of the variable that stands for a launch's log.
+    pub print_log: Option<usize>,
     pub kernels: Vec<KernelState>,
 }
 
@@ -42,7 +44,11 @@ impl Program {
         source: &str,
         options: &Options,
     ) -> Result<Program> {
-        let compiled = lanewright_compiler::Program::build(file_name, source, options, tuning)?;
+        Program::load(device, Arc::new(lanewright_compiler::Program::build(file_name, source, options, tuning)?))
+    }
+
+    /// Gives compiled code its own variables, with their initial values.
+    pub fn load(device: &Device, compiled: Arc<lanewright_compiler::Program>) -> Result<Program> {
         let module = &compiled.module;
         let variables: Vec<Buffer> = module.globals.values().map(allocate).collect::<Result<_>>()?;
         let variable_addresses: Vec<u64> = variables.iter().map(Buffer::address).collect();
@@ -51,7 +57,9 @@ impl Program {
         }
         let state = |(id, _, _)| KernelState { id, usage: OnceLock::new(), variants: Variants::default() };
         let kernels = module.kernels().map(state).collect();
-        Ok(Program(Arc::new(Built { device: device.clone(), compiled, variables, variable_addresses, kernels })))
+        let print_log = module.globals.values().position(|variable| variable.name == PRINT_LOG);
+        let device = device.clone();
+        Ok(Program(Arc::new(Built { device, compiled, variables, variable_addresses, print_log, kernels })))
     }
 
     /// Reads an OpenCL build-options string.
@@ -85,6 +93,12 @@ impl Program {
         &self.0.compiled.warnings
     }
 
+    /// The bytes that the program's variables take in global memory.
+    pub fn global_bytes(&self) -> u64 {
+        let is_counted = |variable: &&GlobalData| variable.space == AddressSpace::Global && variable.name != PRINT_LOG;
+        self.module().globals.values().filter(is_counted).map(|variable| variable.layout.size).sum()
+    }
+
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
         (0..self.0.kernels.len()).map(|index| Kernel { program: self.clone(), index })
     }
@@ -108,9 +122,7 @@ fn allocate(variable: &GlobalData) -> Result<Buffer> {
     if variable.space == AddressSpace::Local {
         return Buffer::zeroed(0);
     }
-    let (size, align) = (variable.layout.size as usize, variable.layout.align.max(1) as usize);
-    let room = Buffer::zeroed(size.saturating_add(align))?;
-    room.part((room.address() as usize).wrapping_neg() % align, size)
+    Buffer::aligned(variable.layout.size as usize, variable.layout.align as usize)
 }
 
 /// Writes only as far as the initial contents reach, so that a large zeroed variable touches no pages.

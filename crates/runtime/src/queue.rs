@@ -11,9 +11,10 @@ use crate::{Command, Device, ErrorKind, Event, Result, lock};
 /// A host that enqueues this many commands without waiting is streaming them, so they start without a flush.
 const FLUSH_EVERY: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
     /// Each command follows the one before it.
+    #[default]
     InOrder,
     /// A command follows only its prerequisites and the last barrier.
     OutOfOrder,
@@ -22,13 +23,13 @@ pub enum Order {
 /// Dropping a queue flushes it.
 pub struct Queue {
     scheduler: Arc<Scheduler>,
-    order: Order,
-    is_timed: bool,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
+    order: Order,
+    is_timed: bool,
     /// In the order enqueued, from the first that is not known to have finished.
     outstanding: VecDeque<Event>,
     /// The last command that all later ones follow.
@@ -50,7 +51,15 @@ struct Placement {
 impl Queue {
     /// The events of a timed queue record their [`Times`](crate::Times).
     pub fn new(device: &Device, order: Order, is_timed: bool) -> Queue {
-        Queue { scheduler: device.scheduler.clone(), order, is_timed, state: Mutex::default() }
+        Queue { scheduler: device.scheduler.clone(), state: Mutex::new(State { order, is_timed, ..State::default() }) }
+    }
+
+    /// Changes how later commands are treated. They all follow those so far.
+    pub fn reconfigure(&self, order: Order, is_timed: bool) -> Result<()> {
+        self.barrier(&[])?;
+        let mut state = lock(&self.state);
+        (state.order, state.is_timed) = (order, is_timed);
+        Ok(())
     }
 
     /// If a prerequisite fails, the command fails without running. The queue's later commands run all the same.
@@ -98,14 +107,14 @@ impl Queue {
         let earlier = placement.after_all_earlier.then(|| state.frontier()).into_iter().flatten();
         let ordering = earlier.chain(&state.barrier).map(|event| (event, Link::Order));
         let links = prerequisites.iter().map(|event| (event, Link::Success)).chain(ordering);
-        let event = Event::submit(&self.scheduler, command, links, self.is_timed);
+        let event = Event::submit(&self.scheduler, command, links, state.is_timed);
 
         state.outstanding.push_back(event.clone());
         state.since_barrier += 1;
-        if placement.before_all_later || self.order == Order::InOrder {
+        if placement.before_all_later || state.order == Order::InOrder {
             state.barrier = Some(event.clone());
             // A barrier with prerequisites of its own may overtake earlier commands, so it cannot stand for them.
-            if placement.after_all_earlier || self.order == Order::InOrder {
+            if placement.after_all_earlier || state.order == Order::InOrder {
                 state.since_barrier = 0;
             }
         }

@@ -45,6 +45,8 @@ pub struct Settings {
     /// The most threads that share a launch. By default, as many as the process may use.
     pub threads: Option<NonZeroUsize>,
     pub tuning: Tuning,
+    /// The OpenCL driver calls its device a GPU, for programs that look for nothing else.
+    pub poses_as_gpu: bool,
 }
 
 impl Settings {
@@ -75,6 +77,9 @@ impl Settings {
                 .parse("unset: there are no checked modes yet, but LANEWRIGHT_CPU=interpreter checks bounds", |_| {
                     None::<()>
                 })?;
+        }
+        if let Some(pose) = variable("LANEWRIGHT_POSE_AS_GPU") {
+            settings.poses_as_gpu = pose.parse("0 or 1", |digit| matches!(digit, "0" | "1").then(|| digit == "1"))?;
         }
         settings.tuning.dump = variable("LANEWRIGHT_DUMP").map(|folder| folder.value.into());
         Ok(settings)
@@ -117,9 +122,11 @@ mod tests {
             ("LANEWRIGHT_CPU", "interpreter"),
             ("LANEWRIGHT_OPT", "1"),
             ("LANEWRIGHT_THREADS", "3"),
+            ("LANEWRIGHT_POSE_AS_GPU", "1"),
             ("LANEWRIGHT_DUMP", "some folder"),
         ];
-        let Settings { path, threads, tuning } = read(&variables).unwrap();
+        let Settings { path, threads, tuning, poses_as_gpu } = read(&variables).unwrap();
+        assert!(poses_as_gpu);
         assert_eq!((path, threads), (Some(CpuPath::Interpreter), NonZeroUsize::new(3)));
         assert_eq!((tuning.level, tuning.dump), (Level::O1, Some("some folder".into())));
     }
@@ -136,6 +143,7 @@ mod tests {
             ("LANEWRIGHT_CPU", "sse2"),
             ("LANEWRIGHT_OPT", "3"),
             ("LANEWRIGHT_CHECK", "bounds"),
+            ("LANEWRIGHT_POSE_AS_GPU", "yes"),
             ("LANEWRIGHT_THREADS", "0"),
             ("LANEWRIGHT_THREADS", "1000000"),
         ] {

@@ -1,6 +1,6 @@
 //! The sizes that a user asks for: checks them, and chooses a group size when there is none.
 
-use lanewright_ir::NdRange;
+use lanewright_ir::{Kernel, NdRange};
 
 use crate::{Device, ErrorKind, Result};
 
@@ -17,7 +17,7 @@ impl<'a> Shape<'a> {
         Shape { global, local: None, offset: None }
     }
 
-    pub(crate) fn resolve(&self, required: Option<[u32; 3]>, threads: usize) -> Result<NdRange> {
+    pub(crate) fn resolve(&self, kernel: &Kernel, threads: usize) -> Result<NdRange> {
         self.check_dimensions()?;
         let global = padded(self.global, 1);
         let offset = padded(self.offset.unwrap_or_default(), 0);
@@ -30,12 +30,12 @@ impl<'a> Shape<'a> {
         if (0..3).any(|axis| offset[axis].checked_add(global[axis]).is_none()) {
             return Err(ErrorKind::GlobalOffset.because("the global offset plus the global size overflows 64 bits"));
         }
-        let required = required.map(|sizes| sizes.map(u64::from));
+        let required = kernel.required_group_size.map(|sizes| sizes.map(u64::from));
         let local = self.local.map(|local| padded(local, 1)).or(required).unwrap_or_else(|| {
             // Small launches get smaller groups, so that every thread has a few.
             choose_group(global, (total / (4 * threads as u64)).clamp(64, 256))
         });
-        self.check_group(global, local, required)?;
+        self.check_group(global, local, required, kernel.allows_short_groups)?;
         Ok(NdRange { dimensions: self.global.len() as u32, offset, global, local: local.map(|size| size as u32) })
     }
 
@@ -54,12 +54,18 @@ impl<'a> Shape<'a> {
         Ok(())
     }
 
-    fn check_group(&self, global: [u64; 3], local: [u64; 3], required: Option<[u64; 3]>) -> Result<()> {
+    fn check_group(
+        &self,
+        global: [u64; 3],
+        local: [u64; 3],
+        required: Option<[u64; 3]>,
+        may_be_short: bool,
+    ) -> Result<()> {
         let fault = if let Some(required) = required.filter(|&required| required != local) {
             format!("is not {}, which the kernel requires", list(&required))
         } else if !(1..=Device::MAX_GROUP_SIZE).contains(&local.into_iter().fold(1, u64::saturating_mul)) {
             format!("must make from 1 to {} work-items", Device::MAX_GROUP_SIZE)
-        } else if (0..3).any(|axis| !global[axis].is_multiple_of(local[axis])) {
+        } else if !may_be_short && (0..3).any(|axis| !global[axis].is_multiple_of(local[axis])) {
             format!("does not divide the global size {}", list(self.global))
         } else {
             return Ok(());
@@ -106,15 +112,16 @@ mod tests {
             (&[8, 4096], [8, 32, 1]),
             (&[4, 4, 4096], [4, 4, 16]),
         ] {
-            assert_eq!(Shape::new(global).resolve(None, 2).unwrap().local, expected, "{global:?}");
+            assert_eq!(Shape::new(global).resolve(&Kernel::default(), 2).unwrap().local, expected, "{global:?}");
         }
     }
 
     #[test]
     fn a_required_group_size_is_the_default_and_the_only_choice() {
         let shape = Shape::new(&[64, 64]);
-        assert_eq!(shape.resolve(Some([8, 2, 1]), 2).unwrap().local, [8, 2, 1]);
-        let error = Shape { local: Some(&[4, 4]), ..shape }.resolve(Some([8, 2, 1]), 2).unwrap_err();
+        let kernel = Kernel { required_group_size: Some([8, 2, 1]), ..Kernel::default() };
+        assert_eq!(shape.resolve(&kernel, 2).unwrap().local, [8, 2, 1]);
+        let error = Shape { local: Some(&[4, 4]), ..shape }.resolve(&kernel, 2).unwrap_err();
         assert_eq!(error.message, "the group size 4,4 is not 8,2,1, which the kernel requires");
     }
 
@@ -132,7 +139,7 @@ mod tests {
             (Shape { local: Some(&[3]), ..line }, ErrorKind::GroupSize),
             (Shape { local: Some(&[1 << 13]), ..line }, ErrorKind::GroupSize),
         ] {
-            assert_eq!(shape.resolve(None, 2).unwrap_err().kind, kind, "{shape:?}");
+            assert_eq!(shape.resolve(&Kernel::default(), 2).unwrap_err().kind, kind, "{shape:?}");
         }
     }
 }

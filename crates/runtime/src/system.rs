@@ -2,6 +2,9 @@
 
 #![cfg_attr(unix, expect(unsafe_code, reason = "calls to the C library"))]
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+
 /// The CPU's name for itself.
 pub fn cpu_name() -> String {
     #[cfg(target_arch = "x86_64")]
@@ -17,12 +20,32 @@ pub fn cpu_name() -> String {
     format!("{} CPU", std::env::consts::ARCH)
 }
 
-/// The bytes of physical memory, if the system says.
+/// The CPU's speed in megahertz, if the system says.
+pub fn clock_frequency() -> Option<u32> {
+    let highest = number_in("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq").map(|kilohertz| kilohertz / 1000);
+    let current = || {
+        let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines();
+        let line = lines.map_while(Result::ok).find(|line| line.starts_with("cpu MHz"))?;
+        line.split([':', '.']).nth(1)?.trim().parse().ok()
+    };
+    highest.or_else(current)?.try_into().ok()
+}
+
+/// The bytes of physical memory, or as many of them as this process's container may use, if the system says.
 pub fn memory_size() -> Option<u64> {
+    let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
+    physical_memory().into_iter().chain(limits.into_iter().filter_map(number_in)).min()
+}
+
+fn physical_memory() -> Option<u64> {
     #[cfg(unix)]
     return Some(configuration(libc::_SC_PHYS_PAGES)? * configuration(libc::_SC_PAGESIZE)?);
     #[cfg(not(unix))]
     None
+}
+
+fn number_in(path: &str) -> Option<u64> {
+    std::fs::read_to_string(path).ok()?.trim().parse().ok()
 }
 
 /// The bytes in the largest cache, if the system says.
@@ -31,6 +54,20 @@ pub fn cache_size() -> Option<u64> {
     return configuration(libc::_SC_LEVEL3_CACHE_SIZE).or_else(|| configuration(libc::_SC_LEVEL2_CACHE_SIZE));
     #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     None
+}
+
+/// Writes now, after whatever the host has printed through the C library. A closed output is the host's choice.
+pub(crate) fn write_to_standard_output(text: &[u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        unsafe extern "C" {
+            static stdout: *mut libc::FILE;
+        }
+        // SAFETY: the C library keeps this stream for the life of the process, and locks it for the call.
+        unsafe { libc::fflush(stdout) };
+    }
+    let mut output = std::io::stdout().lock();
+    let _ = output.write_all(text).and_then(|()| output.flush());
 }
 
 /// Asks for huge pages, which spare a large buffer most of its page faults and TLB misses. It is only advice.

@@ -46,7 +46,7 @@ impl<T> Default for Cache<T> {
 impl<T: Clone> Cache<T> {
     fn get(&mut self, exact: LaunchFacts, make: impl FnOnce(&LaunchFacts) -> Result<T>) -> Result<T> {
         let is_by_value = exact.specialized[0].is_some();
-        let facts = if is_by_value || self.0.len() < CAPACITY { exact } else { LaunchFacts::general(exact.local) };
+        let facts = if is_by_value || self.0.len() < CAPACITY { exact } else { exact.generalized() };
         if let Some((_, found)) = self.0.iter().find(|(known, _)| *known == exact || *known == facts) {
             return Ok(found.clone());
         }

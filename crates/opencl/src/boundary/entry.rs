@@ -5,10 +5,13 @@
 //! |---|---|---|
 //! | [`plain`] | `(A..) -> Result<()>` | `(A..) -> status` |
 //! | [`create`] | `(A..) -> Result<pointer>` | `(A.., *status) -> pointer` |
+//! | [`attempt`] | `(A..) -> Result<(pointer, Result<()>)>` | `(A.., *status) -> pointer`, which may give both |
+//! | [`silent`] | `(A..) -> Result<R>` | `(A..) -> R`, which is null or nothing for an error |
 //! | [`query`] | `(A..) -> Result<Info>` | `(A.., capacity, *value, *size) -> status` |
 //! | [`command`] | `(Request, A..) -> Result<()>` | `(queue, A.., count, *waits, *event) -> status` |
 
 use std::ffi::c_void;
+use std::marker::PhantomData;
 
 use lanewright_compiler::contain_panic;
 use opencl_sys::*;
@@ -18,6 +21,8 @@ use crate::queue::Request;
 
 pub enum Plain {}
 pub enum Create {}
+pub enum Attempt {}
+pub struct Silent<R>(PhantomData<R>);
 pub enum Query {}
 pub enum Command {}
 
@@ -36,6 +41,14 @@ pub const fn plain<Params, F: Entry<Plain, Params>>(_: F) -> Option<F::C> {
 }
 
 pub const fn create<Params, F: Entry<Create, Params>>(_: F) -> Option<F::C> {
+    Some(F::POINTER)
+}
+
+pub const fn attempt<Params, F: Entry<Attempt, Params>>(_: F) -> Option<F::C> {
+    Some(F::POINTER)
+}
+
+pub const fn silent<R, Params, F: Entry<Silent<R>, Params>>(_: F) -> Option<F::C> {
     Some(F::POINTER)
 }
 
@@ -112,6 +125,28 @@ macro_rules! shapes {
                fn($($name: $param::C,)* status: *mut cl_int) -> *mut c_void {
             // SAFETY: the application passes what the specification asks for.
             unsafe { report(contained(|| function($($param::from_c($name)?),*)), status) }
+        });
+        shape!(Attempt, [$($param)*], function: ($($param),*) -> (*mut c_void, Result<()>),
+               fn($($name: $param::C,)* status: *mut cl_int) -> *mut c_void {
+            // SAFETY: the application passes what the specification asks for.
+            unsafe {
+                let outcome = contained(|| function($($param::from_c($name)?),*));
+                report(outcome.and_then(|(made, verdict)| verdict.map(|()| made)), status);
+                outcome.map(|(made, _)| made).unwrap_or_default()
+            }
+        });
+        shape!(Silent<*mut c_void>, [$($param)*], function: ($($param),*) -> *mut c_void,
+               fn($($name: $param::C),*) -> *mut c_void {
+            contained(|| function($(
+                // SAFETY: the application passes what the specification asks for.
+                unsafe { $param::from_c($name)? }
+            ),*)).unwrap_or_default()
+        });
+        shape!(Silent<()>, [$($param)*], function: ($($param),*) -> (), fn($($name: $param::C),*) -> () {
+            contained(|| function($(
+                // SAFETY: the application passes what the specification asks for.
+                unsafe { $param::from_c($name)? }
+            ),*)).unwrap_or_default()
         });
         shape!(Query, [$($param)*], function: ($($param),*) -> Info,
                fn($($name: $param::C,)* capacity: usize, value: *mut c_void, size: *mut usize) -> cl_int {

@@ -1,14 +1,21 @@
 //! Answers to the `clGet...Info` queries.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use bytemuck::NoUninit;
 use opencl_sys::*;
 
 use super::{Kind, Out, Ref, Result, require};
 
-/// The bytes of an answer. Its constructors are named for the specification's types, which a literal would not show.
-pub struct Info(Vec<u8>);
+/// An answer. Its constructors are named for the specification's types, which a literal would not show.
+pub enum Info {
+    Bytes(Vec<u8>),
+    /// The application gives a pointer, and these bytes go where that points, unless it is null.
+    Indirect(Arc<[u8]>),
+    /// The application gets as many of these sizes as it has room for.
+    Dimensions([usize; 3]),
+}
 
 impl Info {
     pub fn uint(value: cl_uint) -> Info {
@@ -40,16 +47,21 @@ impl Info {
         Info::pointer(object.into().map_or(std::ptr::null_mut(), Ref::handle))
     }
 
-    pub fn text(text: &str) -> Info {
-        Info([text.as_bytes(), &[0]].concat())
+    pub fn text(text: impl AsRef<[u8]>) -> Info {
+        Info::Bytes([text.as_ref(), &[0]].concat())
     }
 
     pub fn list<T: NoUninit>(values: &[T]) -> Info {
-        Info(bytemuck::cast_slice(values).to_vec())
+        Info::Bytes(bytemuck::cast_slice(values).to_vec())
     }
 
     pub fn empty() -> Info {
-        Info(Vec::new())
+        Info::Bytes(Vec::new())
+    }
+
+    /// The names alone, with a space between each two.
+    pub fn names<'a>(entries: impl Iterator<Item = (&'a str, cl_version)>) -> Info {
+        Info::text(entries.map(|(name, _)| name).collect::<Vec<_>>().join(" "))
     }
 
     /// A list of `cl_name_version`.
@@ -60,16 +72,32 @@ impl Info {
             bytes.extend(version.to_ne_bytes().into_iter().chain(name.bytes()));
             bytes.resize(end, 0);
         }
-        Info(bytes)
+        Info::Bytes(bytes)
     }
 
     /// # Safety
-    /// `value` must be null, or have room for `capacity` bytes.
+    /// `value` must be null, or have room for `capacity` bytes. For an indirect answer, it must hold a pointer that
+    /// is null or has room for all.
     pub(super) unsafe fn deliver(self, capacity: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
-        require(value.is_null() || self.0.len() <= capacity, CL_INVALID_VALUE)?;
-        size.set(|| self.0.len());
-        // SAFETY: the answer fits, as was just checked.
-        unsafe { value.set_all(self.0) };
-        Ok(())
+        let announce = |length: usize| {
+            require(value.is_null() || length <= capacity, CL_INVALID_VALUE).map(|()| size.set(|| length))
+        };
+        match self {
+            // SAFETY: the answer fits, as `announce` has checked.
+            Info::Bytes(bytes) => announce(bytes.len()).map(|()| unsafe { value.set_all(bytes) }),
+            Info::Indirect(bytes) => announce(size_of::<*mut u8>()).map(|()| {
+                // SAFETY: there is room for a pointer, as `announce` has checked, and the caller vouches for it.
+                unsafe {
+                    if let Some(room) = value.as_input().cast::<*mut u8>().read().filter(|room| !room.is_null()) {
+                        room.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+                    }
+                }
+            }),
+            Info::Dimensions(sizes) => {
+                let count = if value.is_null() { 3 } else { (capacity / size_of::<usize>()).clamp(1, 3) };
+                // SAFETY: the caller's promise is passed on.
+                unsafe { Info::list(&sizes[..count]).deliver(capacity, value, size) }
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ use opencl_sys::*;
 
 pub use handle::{Kind, Ref, Watch, release, retain};
 pub use info::Info;
-pub use param::{In, Out, Param, UserData};
+pub use param::{In, Out, Param, UserData, pairs};
 
 /// The error is one of OpenCL's codes.
 pub type Result<T> = std::result::Result<T, cl_int>;

@@ -32,6 +32,9 @@ passed_as_is!(i32, u32, u64, usize, *mut c_void);
 passed_as_is!(Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>);
 passed_as_is!(Option<unsafe extern "C" fn(*mut c_void, i32, *mut c_void)>);
 passed_as_is!(Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>);
+// A native kernel, and the callback that frees shared memory.
+passed_as_is!(Option<unsafe extern "C" fn(*mut c_void)>);
+passed_as_is!(Option<unsafe extern "C" fn(*mut c_void, u32, *mut *mut c_void, *mut c_void)>);
 
 impl Param for bool {
     type C = cl_uint;
@@ -53,6 +56,17 @@ impl UserData {
     /// Data with no callback to receive it is an error.
     pub fn check<F>(self, callback: &Option<F>) -> Result<()> {
         require(callback.is_some() || self.0 == 0, CL_INVALID_VALUE)
+    }
+
+    /// A call that tells the application of an object's end.
+    pub fn destructor(
+        self,
+        callback: Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>,
+        handle: *mut c_void,
+    ) -> Result<impl FnOnce() + Send + 'static> {
+        let (callback, handle) = (callback.ok_or(CL_INVALID_VALUE)?, handle.expose_provenance());
+        // SAFETY: the application gave this callback for this purpose, and may use the handle only as a name.
+        Ok(move || unsafe { callback(std::ptr::with_exposed_provenance_mut(handle), self.pointer()) })
     }
 }
 
@@ -76,7 +90,27 @@ impl<T> Param for In<T> {
     }
 }
 
+impl<T> From<*const T> for In<T> {
+    fn from(values: *const T) -> In<T> {
+        In(values)
+    }
+}
+
+impl<T> From<*mut T> for In<T> {
+    fn from(values: *mut T) -> In<T> {
+        In(values)
+    }
+}
+
 impl<T> In<T> {
+    pub fn null() -> In<T> {
+        In(std::ptr::null())
+    }
+
+    pub fn cast<U>(&self) -> In<U> {
+        In(self.0.cast())
+    }
+
     pub fn as_ptr(&self) -> *const T {
         self.0
     }
@@ -97,12 +131,6 @@ impl<T> In<T> {
     pub unsafe fn slice(&self, count: usize) -> Option<&[T]> {
         // SAFETY: the pointer is not null, and the caller vouches for the count.
         (!self.is_null()).then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
-    }
-}
-
-impl In<c_void> {
-    pub fn cast<T>(&self) -> In<T> {
-        In(self.0.cast())
     }
 }
 
@@ -127,6 +155,13 @@ impl<T: Copy + Default + PartialEq> In<T> {
         // SAFETY: the list reaches to the zero that was just read.
         end.and_then(|end| unsafe { self.slice(end + 1) }).unwrap_or_default()
     }
+}
+
+/// The names and values of a list of properties. A name that comes twice gives `repeated`.
+pub fn pairs<T: PartialEq>(list: &[T], repeated: i32) -> Result<&[[T; 2]]> {
+    let (pairs, _) = list.as_chunks();
+    let is_new = |(index, [name, _]): (usize, &[T; 2])| pairs[..index].iter().all(|[earlier, _]| earlier != name);
+    require(pairs.iter().enumerate().all(is_new), repeated).map(|()| pairs)
 }
 
 impl In<*mut c_void> {

@@ -20,6 +20,8 @@ pub(crate) trait Tasks: Send + Sync {
     /// Shared with the commands that run the same code.
     fn pace(&self) -> &Pace;
     fn run(&self, tasks: Range<u64>) -> Result<()>;
+    /// Called once no task is running or will run, before the event finishes.
+    fn conclude(&self) {}
 }
 
 /// How long a task has lately taken, in nanoseconds; 0 until one has run.
@@ -118,8 +120,11 @@ fn run_while_short(tasks: &dyn Tasks, began: Instant) -> Result<u64> {
 /// The tasks go first, so that their buffers are released by the time that a waiter returns.
 fn conclude(event: &Event, tasks: Box<dyn Tasks>, busy: Duration, outcome: Result<()>) {
     tasks.pace().record(busy, tasks.count());
-    drop(tasks);
-    event.finish(outcome);
+    let concluded = contained(move || {
+        tasks.conclude();
+        Ok(())
+    });
+    event.finish(outcome.and(concluded));
 }
 
 #[cfg(test)]

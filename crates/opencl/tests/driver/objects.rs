@@ -1,107 +1,12 @@
-//! Calls the driver as a loader does: through the table that each handle points to.
+//! Handles, buffers, kernels and events, and the errors that their misuse gets.
 
-#![expect(unsafe_code, reason = "the C boundary")]
-
-use std::ffi::{CStr, c_void};
-use std::ptr::{null, null_mut};
 use std::sync::mpsc::{self, Sender};
 
-use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::*;
-
-type Handle = *mut c_void;
+use crate::support::*;
 
 const SOURCE: &CStr = c"kernel void add(global int *p, int n, local int *unused) { p[get_global_id(0)] += n; }";
 
-fn platform() -> Handle {
-    let mut platform = null_mut();
-    // SAFETY: there is room for one handle.
-    assert_eq!(unsafe { lanewright_opencl::clIcdGetPlatformIDsKHR(1, &mut platform, null_mut()) }, CL_SUCCESS);
-    platform
-}
-
-fn table() -> &'static cl_icd_dispatch {
-    // SAFETY: a handle starts with a pointer to its driver's table.
-    unsafe { *platform().cast() }
-}
-
-macro_rules! call {
-    ($function:ident($($argument:expr),*)) => {{
-        let function = table().$function.unwrap();
-        // SAFETY: every pointer that a test passes is null or as the specification asks.
-        unsafe { function($($argument),*) }
-    }};
-}
-
-macro_rules! succeed {
-    ($($call:tt)*) => { assert_eq!(call!($($call)*), CL_SUCCESS) };
-}
-
-/// For a call that returns its status through its last parameter.
-macro_rules! create {
-    ($function:ident($($argument:expr),*)) => {{
-        let mut status = 1;
-        let handle = call!($function($($argument,)* &mut status));
-        assert_eq!(handle.is_null(), status != CL_SUCCESS);
-        if status == CL_SUCCESS { Ok(handle) } else { Err(status) }
-    }};
-}
-
-/// The bytes of an answer, asked for in the usual two steps.
-macro_rules! ask {
-    ($function:ident($($argument:expr),*)) => {{
-        let mut size = 0;
-        succeed!($function($($argument,)* 0, null_mut(), &mut size));
-        let mut bytes = vec![0u8; size];
-        succeed!($function($($argument,)* size, bytes.as_mut_ptr().cast(), null_mut()));
-        bytes
-    }};
-}
-
-fn text(bytes: Vec<u8>) -> String {
-    CStr::from_bytes_with_nul(&bytes).unwrap().to_str().unwrap().to_owned()
-}
-
-struct Session {
-    device: Handle,
-    context: Handle,
-    queue: Handle,
-}
-
 impl Session {
-    fn new() -> Session {
-        let mut device = null_mut();
-        succeed!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut()));
-        let context = create!(clCreateContext(null(), 1, &device, None, null_mut())).unwrap();
-        let queue = create!(clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE)).unwrap();
-        Session { device, context, queue }
-    }
-
-    fn buffer(&self, flags: cl_mem_flags, values: &mut [i32]) -> Handle {
-        create!(clCreateBuffer(self.context, flags, size_of_val(values), values.as_mut_ptr().cast())).unwrap()
-    }
-
-    fn read<const N: usize>(&self, buffer: Handle) -> [i32; N] {
-        let mut values = [0; N];
-        succeed!(clEnqueueReadBuffer(
-            self.queue,
-            buffer,
-            CL_TRUE,
-            0,
-            4 * N,
-            values.as_mut_ptr().cast(),
-            0,
-            null(),
-            null_mut()
-        ));
-        values
-    }
-
-    fn program(&self, source: &CStr) -> (Handle, cl_int) {
-        let program = create!(clCreateProgramWithSource(self.context, 1, &mut source.as_ptr(), null())).unwrap();
-        (program, call!(clBuildProgram(program, 0, null(), null(), None, null_mut())))
-    }
-
     /// A kernel that adds 5 to each element of the buffer. It outlives its program's handle.
     fn adder(&self, buffer: Handle) -> Handle {
         let (program, _) = self.program(SOURCE);
@@ -112,20 +17,24 @@ impl Session {
         succeed!(clSetKernelArg(kernel, 2, 64, null()));
         kernel
     }
-
-    fn launch(&self, kernel: Handle, global: usize, local: usize) -> cl_int {
-        call!(clEnqueueNDRangeKernel(self.queue, kernel, 1, null(), &global, &local, 0, null(), null_mut()))
-    }
 }
 
 #[test]
-fn the_table_has_no_hole_and_refuses_what_is_not_built() {
+fn the_table_has_no_hole_and_absent_features_get_their_codes() {
     const ENTRIES: usize = size_of::<cl_icd_dispatch>() / size_of::<usize>();
     // SAFETY: the table is made of function pointers alone.
     assert!(!unsafe { std::mem::transmute::<cl_icd_dispatch, [usize; ENTRIES]>(*table()) }.contains(&0));
-    let Session { context, queue, .. } = Session::new();
-    assert_eq!(create!(clCreateSampler(context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST)), Err(CL_INVALID_OPERATION));
-    assert_eq!(call!(clEnqueueSVMUnmap(queue, null_mut(), 0, null(), null_mut())), CL_INVALID_OPERATION);
+    let session = Session::new();
+    let (context, device, buffer) = (session.context, session.device, session.buffer(0, &mut [0]));
+    assert_eq!(create!(clCreatePipe(context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
+    assert_eq!(call!(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, null_mut(), null_mut())), CL_INVALID_MEM_OBJECT);
+    assert_eq!(create!(clCreateProgramWithIL(context, [0u32].as_ptr().cast(), 4)), Err(CL_INVALID_OPERATION));
+    assert_eq!(call!(clSetDefaultDeviceCommandQueue(context, device, session.queue)), CL_INVALID_OPERATION);
+    let on_device = [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0];
+    assert_eq!(
+        create!(clCreateCommandQueueWithProperties(context, device, on_device.as_ptr())),
+        Err(CL_INVALID_QUEUE_PROPERTIES)
+    );
 }
 
 #[test]
@@ -252,4 +161,81 @@ fn a_user_event_releases_or_cancels_a_launch() {
         assert_eq!(profiling, if status == CL_COMPLETE { CL_SUCCESS } else { CL_PROFILING_INFO_NOT_AVAILABLE });
         assert_eq!(call!(clSetUserEventStatus(gate, CL_COMPLETE)), CL_INVALID_OPERATION);
     }
+}
+
+unsafe extern "C" fn send_handle(handle: Handle, sender: *mut c_void) {
+    // SAFETY: the test keeps this sender until it has heard from every callback.
+    unsafe { &*sender.cast::<Sender<Handle>>() }.send(handle).unwrap();
+}
+
+#[test]
+fn an_object_outlives_all_that_use_it_and_then_says_so() {
+    let session = Session::new();
+    let (mut sender, destroyed) = mpsc::channel::<Handle>();
+    let (buffer, region) = (session.buffer(0, &mut [0; 4]), cl_buffer_region { origin: 0, size: 4 });
+    let part = create!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast())).unwrap();
+    succeed!(clSetContextDestructorCallback(session.context, Some(send_handle), (&raw mut sender).cast()));
+    for memory in [buffer, part] {
+        succeed!(clSetMemObjectDestructorCallback(memory, Some(send_handle), (&raw mut sender).cast()));
+    }
+    succeed!(clReleaseContext(session.context));
+    succeed!(clReleaseCommandQueue(session.queue));
+    succeed!(clReleaseMemObject(buffer));
+    assert!(destroyed.try_recv().is_err());
+    succeed!(clReleaseMemObject(part));
+    assert_eq!(Vec::from_iter(destroyed.try_iter()), [part, buffer, session.context]);
+}
+
+#[test]
+fn timers_and_profiling_read_one_clock_and_a_queue_can_stop_profiling() {
+    let Session { device, queue, .. } = Session::new();
+    let (mut before, mut after, mut event, mut earlier) = (0, 0, null_mut(), 0);
+    succeed!(clGetHostTimer(device, &mut before));
+    succeed!(clEnqueueMarker(queue, &mut event));
+    succeed!(clFinish(queue));
+    succeed!(clGetDeviceAndHostTimer(device, &mut after, &mut 0));
+    let time = |name| number::<u64>(ask!(clGetEventProfilingInfo(event, name)));
+    let times = Vec::from_iter((CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE).map(time));
+    assert!([&[before], &times[..], &[after]].concat().is_sorted());
+
+    succeed!(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_FALSE, &mut earlier));
+    succeed!(clEnqueueMarker(queue, &mut event));
+    succeed!(clFinish(queue));
+    let status = call!(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()));
+    assert_eq!((earlier, status), (CL_QUEUE_PROFILING_ENABLE, CL_PROFILING_INFO_NOT_AVAILABLE));
+}
+
+#[test]
+fn many_threads_share_a_context_a_queue_and_a_program() {
+    let session = Session::new();
+    let handles =
+        [session.device, session.context, session.queue, session.program(SOURCE).0].map(Handle::expose_provenance);
+    std::thread::scope(|scope| {
+        for addend in 0..8 {
+            scope.spawn(move || {
+                let [device, context, queue, program] = handles.map(std::ptr::with_exposed_provenance_mut);
+                let session = Session { device, context, queue };
+                let buffer = session.buffer(CL_MEM_COPY_HOST_PTR, &mut [0; 4]);
+                for _ in 0..50 {
+                    let kernel = create!(clCreateKernel(program, c"add".as_ptr())).unwrap();
+                    set(kernel, 0, buffer);
+                    set(kernel, 1, addend);
+                    succeed!(clSetKernelArg(kernel, 2, 4, null()));
+                    assert_eq!(session.launch(kernel, 4, 2), CL_SUCCESS);
+                    succeed!(clReleaseKernel(kernel));
+                }
+                assert_eq!(session.read(buffer), [50 * addend; 4]);
+            });
+        }
+    });
+}
+
+#[test]
+fn the_device_poses_as_a_gpu_when_asked() {
+    in_a_child_process(("LANEWRIGHT_POSE_AS_GPU", "1"), || {
+        let mut device = null_mut();
+        succeed!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_GPU, 1, &mut device, null_mut()));
+        assert_eq!(number::<u64>(ask!(clGetDeviceInfo(device, CL_DEVICE_TYPE))), CL_DEVICE_TYPE_GPU);
+        assert_eq!(Session::new().device, device);
+    });
 }

@@ -1,0 +1,55 @@
+//! Separate compilation: source files that are compiled one by one, and linked later.
+
+use lanewright_front_clc::Options;
+use lanewright_ir::{Diagnostics, Linkage, Module};
+use lanewright_opt::Config;
+
+use crate::steering::Steering;
+use crate::{Error, Program, contain_panic, tune};
+
+/// One or more source files before the common stage. It may use what it does not define.
+///
+/// Its built-in functions are linked already, so that a saved one does not depend on the library's names.
+pub struct Object {
+    pub(crate) module: Module,
+    pub warnings: Diagnostics,
+    pub(crate) steering: Steering,
+}
+
+impl Object {
+    /// `#include` finds `headers` by name, before it looks for files.
+    pub fn compile(
+        file_name: &str,
+        source: &str,
+        headers: &[(&str, &str)],
+        options: &Options,
+        tuning: &Config,
+    ) -> Result<Object, Error> {
+        let config = tune(tuning, options)?;
+        let stages = || {
+            let mut output = lanewright_front_clc::compile_object(file_name, source, headers, options)?;
+            lanewright_opt::run_before_linking(&mut output.module, &config)?;
+            lanewright_builtins::link(&mut output.module)?;
+            Ok(Object { module: output.module, warnings: output.warnings, steering: Steering::of(options) })
+        };
+        contain_panic(|| format!("the compilation of {file_name}"), stages)?
+    }
+
+    /// What the options of any of them ask of the optimizer holds for the whole.
+    pub fn link(objects: &[&Object]) -> Result<Object, Error> {
+        let modules = objects.iter().map(|object| &object.module);
+        let module = contain_panic(|| "the linker".into(), || lanewright_ir::link(modules))??;
+        // Functions that were compiled apart may turn out to call each other.
+        lanewright_ir::verify(&module).map_err(|fault| Error::input(fault.message))?;
+        let steering = Steering::join(objects.iter().map(|object| &object.steering));
+        Ok(Object { module, warnings: Diagnostics::default(), steering })
+    }
+
+    /// Runs the common stage on the kernels, and on what they use, which must all be defined.
+    pub fn into_program(mut self, tuning: &Config) -> Result<Program, Error> {
+        let helpers = self.module.functions.values_mut().filter(|function| function.kernel.is_none());
+        helpers.filter(|function| function.is_defined()).for_each(|function| function.linkage = Linkage::Internal);
+        let config = self.steering.applied_to(tuning);
+        contain_panic(|| "the link".into(), || Program::finish(self.module, self.warnings, self.steering, config))?
+    }
+}

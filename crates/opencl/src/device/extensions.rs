@@ -1,0 +1,36 @@
+//! What the device advertises. All that a kernel can see comes from the table that gives the front end its macros.
+
+use lanewright_compiler::{Capability, EXTENSIONS, FEATURES};
+use opencl_sys::{cl_version, make_version};
+
+/// Those that add only to the host's API.
+const PLATFORM_EXTENSIONS: [&str; 4] =
+    ["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning", "cl_khr_suggested_local_work_size"];
+const DEVICE_EXTENSIONS: [&str; 1] = ["cl_khr_image2d_from_buffer"];
+
+type Entry = (&'static str, cl_version);
+
+pub fn platform_extensions() -> impl Iterator<Item = Entry> {
+    PLATFORM_EXTENSIONS.into_iter().map(first_version)
+}
+
+pub fn extensions() -> impl Iterator<Item = Entry> {
+    platform_extensions().chain(DEVICE_EXTENSIONS.map(first_version)).chain(EXTENSIONS.iter().map(entry))
+}
+
+pub fn features() -> impl Iterator<Item = Entry> {
+    FEATURES.iter().map(entry)
+}
+
+/// Whether this extension or feature is advertised.
+pub fn has(name: &str) -> bool {
+    extensions().chain(features()).any(|entry| entry.0 == name)
+}
+
+fn first_version(name: &'static str) -> Entry {
+    (name, make_version(1, 0, 0))
+}
+
+fn entry(&Capability { name, version: [major, minor, patch] }: &Capability) -> Entry {
+    (name, make_version(major, minor, patch))
+}

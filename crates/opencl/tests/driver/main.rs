@@ -1,0 +1,24 @@
+//! Calls the driver as an application does. Every call goes through the system's loader to the shared library, or on a
+//! machine without a loader, through the table of the driver that is linked in.
+
+#![expect(unsafe_code, reason = "the C boundary")]
+
+#[macro_use]
+mod support;
+
+mod binaries;
+mod images;
+mod kernels;
+mod linking;
+mod objects;
+mod rectangles;
+mod sampling;
+mod shared_memory;
+mod texels;
+
+#[test]
+fn all_of_it_holds_on_the_cpus_other_paths() {
+    for path in lanewright_runtime::CpuPath::supported().skip(1) {
+        support::run_tests(&["--skip", &support::current_test()], ("LANEWRIGHT_CPU", path.name()));
+    }
+}
