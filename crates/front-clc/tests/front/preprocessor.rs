@@ -1,4 +1,4 @@
-use lanewright_front_clc::{Options, preprocess};
+use lanewright_front_clc::{EXTENSIONS, FEATURES, Options, preprocess};
 
 use crate::{assert_refused, scratch_folder};
 
@@ -110,4 +110,31 @@ fn refuses_malformed_directives() {
     ] {
         assert_refused(source, reason);
     }
+}
+
+#[test]
+fn an_optional_part_needs_variable_arguments() {
+    check("#define f(a, ...) g(a __VA_OPT__(, (0),) __VA_ARGS__)\nf(1) f(1, 2, 3)", "g ( 1 ) g ( 1 , ( 0 ) , 2 , 3 )");
+    check("#define f(a, ...) a ## __VA_OPT__(b) c\nf(x) f(x, 1)", "x c xb c");
+}
+
+#[test]
+fn a_macro_can_be_put_aside() {
+    check("#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n#pragma pop_macro(\"a\")\na", "a 1");
+    check("#define b\n#ifdef a\n1\n#elifndef b\n2\n#elifdef b\n3\n#endif", "3");
+}
+
+#[test]
+fn a_program_can_ask_what_the_compiler_has() {
+    check("__has_builtin(__builtin_clzll) __has_builtin(__builtin_astype) __has_builtin(__builtin_inff)", "1 1 1");
+    check("__has_builtin(__builtin_amdgcn_alignbit) __has_builtin(sin) __has_feature(cxx_rtti)", "0 0 0");
+    check("__has_attribute(__overloadable__) __has_attribute(mode) __has_extension(c_static_assert)", "1 0 1");
+}
+
+#[test]
+fn every_extension_and_feature_is_a_macro() {
+    let defined = |options, name| preprocess("test.cl", name, &Options::parse(options).unwrap()).unwrap() == "1";
+    assert!(EXTENSIONS.iter().all(|extension| defined("", extension.name)));
+    assert!(FEATURES.iter().all(|feature| defined("-cl-std=CL3.0", feature.name)));
+    assert!(!defined("", "__opencl_c_generic_address_space"));
 }
