@@ -5,14 +5,17 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from accuracy_cases import CASES, Case
-from accuracy_inputs import Array, Real, arguments
+from accuracy_inputs import Array, Real, arguments, every_half, partners
+from accuracy_screen import block_starts, screen_source
 
 KERNEL = """
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 kernel void measure(global const {real} *xs, global const {second} *ys, global {real} *results) {{
     size_t i = get_global_id(0);
@@ -22,10 +25,12 @@ kernel void measure(global const {real} *xs, global const {second} *ys, global {
     results[i] = {expression};
 }}
 """
-C_TYPES = {"float32": "float", "float64": "double", "int32": "int"}
+C_TYPES = {"float16": "half", "float32": "float", "float64": "double", "int32": "int"}
 
 # Runs a kernel's source with build options on two arrays, and gives its results.
 Runner = Callable[[str, list[str], Array, Array], Array]
+# The arguments `x` and `y` to measure a case on: one pair of arrays for each type.
+Trials = Callable[[Case], Iterator[tuple[Array, Array]]]
 
 
 def main() -> int:
@@ -33,6 +38,7 @@ def main() -> int:
     parser.add_argument("command", help="the path of the lanewright command")
     parser.add_argument("functions", nargs="*", help="measure only these")
     parser.add_argument("--samples", type=int, default=20_000, help="for each kind of input (default: %(default)s)")
+    parser.add_argument("--exhaustive", action="store_true", help="take every half and every float as `x`")
     options = parser.parse_args()
     if unknown := set(options.functions) - {case.function for case in CASES}:
         parser.error(f"no such function: {', '.join(sorted(unknown))}")
@@ -40,7 +46,10 @@ def main() -> int:
         parser.error("the references need a long double of at least 64 bits of precision")
 
     cases = [case for case in CASES if not options.functions or case.function in options.functions]
-    return report(cases, lambda *launch: run_command(options.command, *launch), options.samples)
+    run = partial(run_command, options.command)
+    trials = partial(exhaustive, run=run) if options.exhaustive else sampled
+    with np.errstate(all="ignore"):
+        return report(cases, partial(trials, samples=options.samples), run)
 
 
 def run_command(command: str, source: str, options: list[str], x: Array, y: Array) -> Array:
@@ -56,30 +65,59 @@ def run_command(command: str, source: str, options: list[str], x: Array, y: Arra
         return np.load(folder / "results.npy")
 
 
-def report(cases: list[Case], run: Runner, samples: int) -> int:
+def sampled(case: Case, samples: int) -> Iterator[tuple[Array, Array]]:
+    for real in case.types:
+        x, y = drawn(case, real, samples)
+        if real == np.float16:
+            more = every_half()[:: case.cost]
+            x, y = np.concatenate([x, more]), np.concatenate([y, partners(y, len(more))])
+        yield x, y
+
+
+def exhaustive(case: Case, samples: int, run: Runner) -> Iterator[tuple[Array, Array]]:
+    if np.float16 in case.types:
+        yield every_half(), partners(drawn(case, np.float16, samples)[1], len(every_half()))
+    if np.float32 in case.types and case.screened:
+        starts = block_starts()[case.accepts(block_starts())]
+        y = partners(drawn(case, np.float32, samples)[1], len(starts))
+        x = run(screen_source(case.expression, C_TYPES[y.dtype.name], case.ceiling), [], starts, y)
+        yield x, y
+        # A wrong double would draw the screen away from a wrong float in the same block.
+        if np.float64 in case.types:
+            yield x.astype(np.float64), y.astype(np.float64) if y.dtype == np.float32 else y
+
+
+def drawn(case: Case, real: Real, samples: int) -> tuple[Array, Array]:
+    # The halves are so few that each is tried anyway.
+    return arguments(case.inputs, real, max(1, samples // case.cost // (10 if real == np.float16 else 1)))
+
+
+def report(cases: list[Case], trials: Trials, run: Runner) -> int:
     """Prints a line for each case and type, and gives the exit status."""
     outcomes = []
+
+    def note(case: Case, real: str, passed: bool, details: str) -> None:
+        print(f"{'ok' if passed else 'FAIL':4} {real:6} {case.label:22} {details}", flush=True)
+        outcomes.append(passed)
+
     for case in cases:
-        for real in case.types:
-            try:
-                with np.errstate(all="ignore"):
-                    passed, details = measure(case, real, run, samples)
-            except subprocess.CalledProcessError as error:
-                passed, details = False, f"the command ended with status {error.returncode}"
-            print(f"{'ok' if passed else 'FAIL':4} {C_TYPES[real.__name__]:6} {case.label:22} {details}", flush=True)
-            outcomes.append(passed)
+        try:
+            for x, y in trials(case):
+                kept = case.accepts(x)
+                note(case, C_TYPES[x.dtype.name], *measure(case, x[kept], y[kept], run))
+        except subprocess.CalledProcessError as error:
+            note(case, "", False, f"the command ended with status {error.returncode}")
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
     return 0 if all(outcomes) else 1
 
 
-def measure(case: Case, real: Real, run: Runner, samples: int) -> tuple[bool, str]:
-    x, y = arguments(case.inputs, real, samples // case.cost)
+def measure(case: Case, x: Array, y: Array, run: Runner) -> tuple[bool, str]:
     source = KERNEL.format(real=C_TYPES[x.dtype.name], second=C_TYPES[y.dtype.name], expression=case.expression)
     results = run(source, list(case.options), x, y)
     exact = case.exact(x, y)
     errors = ulp_errors(results, exact, case.prescribed(x, y, exact))
     errors[np.abs(results) > case.ceiling] = np.inf
-    bounds = np.broadcast_to(case.bound(x, exact) if callable(case.bound) else case.bound, errors.shape)
+    bounds = np.broadcast_to(case.bounds(x, exact), errors.shape)
 
     worst = int(np.argmax(errors / np.maximum(bounds, 0.25)))
     passed = bool(np.all(errors <= bounds))

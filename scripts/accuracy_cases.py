@@ -4,6 +4,7 @@ References are computed in long double, by NumPy, or else by mpmath.
 """
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -33,12 +34,16 @@ class Case:
     stored: str = ""
     # Divides the number of samples, where the reference is slow.
     cost: int = 1
-    types: tuple[Real, ...] = (np.float32, np.float64)
+    types: tuple[Real, ...] = (np.float16, np.float32, np.float64)
     options: tuple[str, ...] = ()
     # Whether the reference needs its arguments in their own type.
     widen: bool = True
     # No result may be larger in magnitude, even within the bound.
     ceiling: float = math.inf
+    # The function need not take a finite `x` that is larger in magnitude.
+    domain: float = math.inf
+    # Whether the call on doubles can stand in for the reference, in the search through every float.
+    screened: bool = True
 
     @property
     def function(self) -> str:
@@ -52,8 +57,16 @@ class Case:
     def expression(self) -> str:
         return f"({self.call}, {self.stored})" if self.stored else self.call
 
+    def accepts(self, x: Array) -> Array:
+        return (np.abs(x) <= self.domain) | ~np.isfinite(x)
+
+    def bounds(self, x: Array, exact: Array) -> Array | float:
+        """Every function of halves is held to the tightest bound that the specification gives any: 1 ULP."""
+        bounds = self.bound(x, exact) if callable(self.bound) else self.bound
+        return np.minimum(bounds, 1) if x.dtype == np.float16 else bounds
+
     def exact(self, x: Array, y: Array) -> Array:
-        given = [x, y] if ", y" in self.call else [x]
+        given = [x, y] if re.search(r"\by\b", self.call) else [x]
         return self.reference(*(a.astype(np.longdouble) if self.widen else a for a in given)).astype(np.longdouble)
 
     def prescribed(self, x: Array, y: Array, exact: Array) -> Array:
@@ -141,6 +154,17 @@ def fract(x: Array) -> Array:
     return np.where((x == 0) | np.isinf(x), np.copysign(0, x), np.minimum(x - np.floor(x), below_one))
 
 
+def nextafter(x: Array, y: Array) -> Array:
+    """Between two zeros, NumPy's function of halves gives the wrong one."""
+    return np.where(x == y, y, np.nextafter(x, y))
+
+
+def product_plus_x(x: Array, y: Array) -> Array:
+    """Factored, so that nothing cancels after it has been rounded."""
+    plain, factored = x * y + x, x * (y + 1)
+    return np.where(np.isfinite(plain) & (factored != 0), factored, plain)
+
+
 def by_magnitude(wins: Reference, tied: Reference) -> Reference:
     # Adding 0 here and in the call leaves the choice between two zeros open, as the specification does.
     return lambda x, y: np.where(wins(np.abs(x), np.abs(y)), x, np.where(wins(np.abs(y), np.abs(x)), y, tied(x, y))) + 0
@@ -163,14 +187,18 @@ def relaxed_sin_bound(x: Array, exact: Array) -> Array:
     return np.where(np.abs(x) <= PI, absolute(2**-11, exact), HALF_BOUND)
 
 
-def half(call: str, bound: Bound, reference: Reference, drawn: Inputs = inputs.general) -> Case:
+def quick(call: str, bound: Bound, reference: Reference, drawn: Inputs = inputs.general) -> Case:
     """One function serves half_, native_ and relaxed math, so it is held to the tighter of their bounds."""
-    return Case(call, bound, reference, drawn, types=(np.float32,))
+    return Case(
+        call, bound, reference, drawn, types=(np.float32,), domain=2**16 if drawn is inputs.angles else math.inf
+    )
 
 
 def relaxed(call: str, bound: Bound, reference: Reference, drawn: Inputs, stored: str = "") -> Case:
     """For the relaxed functions that have no half_ name."""
-    return replace(half(call, bound, reference, drawn), stored=stored, options=("-cl-fast-relaxed-math",))
+    return replace(
+        quick(call, bound, reference, drawn), stored=stored, screened=False, options=("-cl-fast-relaxed-math",)
+    )
 
 
 def moderate_powers(draw: inputs.Sampler) -> list[tuple[Array, Array]]:
@@ -241,22 +269,39 @@ CASES = [
     Case("fract(x, &other)", 0, fract, widen=False),
     Case("fract(x, &other)", 0, np.floor, stored="other"),
     Case("round(x)", 0, lambda x: np.trunc(x + np.copysign(0.5, x)), inputs.halves),
-    Case("nextafter(x, y)", 0, np.nextafter, inputs.pairs, widen=False),
+    Case("nextafter(x, y)", 0, nextafter, inputs.pairs, widen=False, screened=False),
     Case("fdim(x, y)", 0, lambda x, y: np.where(x <= y, 0, x - y), inputs.pairs, widen=False),
     Case("maxmag(x, y) + 0", 0, by_magnitude(np.greater, np.fmax), inputs.pairs),
     Case("minmag(x, y) + 0", 0, by_magnitude(np.less, np.fmin), inputs.pairs),
-    Case("nan(as_uint(x))", 0, lambda x: x * np.nan, types=(np.float32,)),
+    Case("fmax(x, y) + 0", 0, lambda x, y: np.fmax(x, y) + 0, inputs.pairs),
+    Case("fmin(x, y) + 0", 0, lambda x, y: np.fmin(x, y) + 0, inputs.pairs),
+    Case("copysign(x, y)", 0, np.copysign, inputs.pairs, widen=False),
+    Case("fabs(x)", 0, np.abs),
+    Case("ceil(x)", 0, np.ceil, inputs.halves),
+    Case("floor(x)", 0, np.floor, inputs.halves),
+    Case("trunc(x)", 0, np.trunc, inputs.halves),
+    Case("rint(x)", 0, np.rint, inputs.halves),
+    Case("sqrt(x)", 0, np.sqrt, widen=False),
+    # The reference's own rounding adds to half an ULP.
+    Case("fma(x, y, x)", 0.502, product_plus_x, inputs.pairs),
+    Case("mad(x, fabs(y), x)", 1.5, lambda x, y: product_plus_x(x, np.abs(y)), inputs.pairs),
+    Case("nan(as_ushort(x))", 0, lambda x: x * np.nan, types=(np.float16,)),
+    Case("nan(as_uint(x))", 0, lambda x: x * np.nan, types=(np.float32,), screened=False),
     Case("nan(as_ulong(x))", 0, lambda x: x * np.nan, types=(np.float64,)),
-    half("half_exp(x)", relaxed_exp_bound, np.exp, inputs.exponents),
-    half("half_exp2(x)", relaxed_exp_bound, np.exp2, inputs.exponents),
-    half("half_exp10(x)", HALF_BOUND, lambda x: np.power(10, x), inputs.exponents),
-    half("half_log(x)", relaxed_log_bound, np.log),
-    half("half_log2(x)", relaxed_log_bound, np.log2),
-    half("half_log10(x)", relaxed_log_bound, np.log10),
-    half("half_powr(x, y)", HALF_BOUND, powr, inputs.powers),
-    half("half_sin(x)", relaxed_sin_bound, np.sin, inputs.half_angles),
-    half("half_cos(x)", relaxed_sin_bound, np.cos, inputs.half_angles),
-    half("half_tan(x)", HALF_BOUND, np.tan, inputs.half_angles),
+    quick("half_exp(x)", relaxed_exp_bound, np.exp, inputs.exponents),
+    quick("half_exp2(x)", relaxed_exp_bound, np.exp2, inputs.exponents),
+    quick("half_exp10(x)", HALF_BOUND, lambda x: np.power(10, x), inputs.exponents),
+    quick("half_log(x)", relaxed_log_bound, np.log),
+    quick("half_log2(x)", relaxed_log_bound, np.log2),
+    quick("half_log10(x)", relaxed_log_bound, np.log10),
+    quick("half_powr(x, y)", HALF_BOUND, powr, inputs.powers),
+    quick("half_sin(x)", relaxed_sin_bound, np.sin, inputs.angles),
+    quick("half_cos(x)", relaxed_sin_bound, np.cos, inputs.angles),
+    quick("half_tan(x)", HALF_BOUND, np.tan, inputs.angles),
+    quick("half_divide(x, y)", 0.5, np.divide, inputs.pairs),
+    quick("half_recip(x)", 0.5, np.reciprocal),
+    quick("half_rsqrt(x)", 2, lambda x: 1 / np.sqrt(x)),
+    quick("half_sqrt(x)", 0.5, np.sqrt),
     relaxed("pow(x, y)", HALF_BOUND, np.power, moderate_powers),
     relaxed("sincos(x, &other)", relaxed_sin_bound, np.sin, one_turn),
     relaxed("sincos(x, &other)", relaxed_sin_bound, np.cos, one_turn, stored="other"),

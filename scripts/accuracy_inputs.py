@@ -8,7 +8,7 @@ from mpmath import mp, mpf
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Real = type[np.float32] | type[np.float64]
+Real = type[np.float16] | type[np.float32] | type[np.float64]
 
 
 class Sampler:
@@ -59,6 +59,15 @@ def arguments(inputs: Inputs, real: Real, count: int) -> tuple[Array, Array]:
     return np.concatenate(xs).astype(real), np.concatenate(ys).astype(np.int32 if ys[0].dtype.kind == "i" else real)
 
 
+def every_half() -> Array:
+    return np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+
+
+def partners(ys: Array, count: int) -> Array:
+    """Second arguments for a sweep of the first."""
+    return np.random.default_rng(2).choice(ys, count)
+
+
 def alone(*arrays: Array) -> list[tuple[Array, Array]]:
     return [(x, np.ones_like(x)) for x in arrays]
 
@@ -93,11 +102,6 @@ def hardest(draw: Sampler) -> Array:
                 rest, before, best = mp.frac(1 / rest), best, following
             found.append(np.ldexp(float(best), exponent))
     return np.array(found, draw.real)
-
-
-def half_angles(draw: Sampler) -> list[tuple[Array, Array]]:
-    """The angles within the domain of `half_sin`, and those that are not finite."""
-    return [(x[kept], y[kept]) for x, y in angles(draw) for kept in [(np.abs(x) <= 2**16) | ~np.isfinite(x)]]
 
 
 def halves(draw: Sampler) -> list[tuple[Array, Array]]:
