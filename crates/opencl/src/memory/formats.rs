@@ -43,7 +43,7 @@ pub fn read(format: In<cl_image_format>) -> Result<(cl_channel_order, cl_channel
     let format = unsafe { format.read() }.ok_or(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
     let (order, channel_type) = numbers(format);
     let is_valid = match channel_type {
-        CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 | CL_UNORM_INT_101010 => matches!(order, CL_RGB | CL_RGBx),
+        CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 | CL_UNORM_INT_101010 => [CL_RGB, CL_RGBx].contains(&order),
         CL_UNORM_INT_101010_2 => order == CL_RGBA,
         CL_SNORM_INT8..=CL_FLOAT => (CL_R..=CL_ABGR).contains(&order),
         _ => false,

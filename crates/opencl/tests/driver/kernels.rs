@@ -154,7 +154,7 @@ fn printed_text_is_out_when_its_launch_has_finished() {
             set(kernel, 0, x);
             session.run(kernel, count, &[]);
             succeed!(clFinish(session.queue));
-            std::io::Write::write_all(&mut std::io::stdout(), b"<finished>").unwrap();
+            std::io::Write::write_all(&mut std::io::stdout(), b"<finished>\n").unwrap();
         }
     });
     let Some(printed) = printed else { return };

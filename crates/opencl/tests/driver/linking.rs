@@ -70,13 +70,13 @@ fn objects_and_libraries_link_in_any_order() {
 fn a_failed_link_gives_a_program_whose_log_names_the_cause() {
     let session = Session::new();
     for (sources, cause) in [
-        (&[USER][..], "`next` is declared and called, but never defined"),
+        (&[USER][..], "`next()` is declared and called, but never defined"),
         (
             &[c"extern constant int N; kernel void k(global int *p) { *p = N; }"],
             "`N` is declared and used, but never defined",
         ),
-        (&[USER, LIBRARY, LIBRARY], "`next` is defined more than once"),
-        (&[USER, c"int next(int x) { return x; }"], "`next` is declared with two different types"),
+        (&[USER, LIBRARY, LIBRARY], "`next()` is defined more than once"),
+        (&[USER, c"int next(int x) { return x; }"], "`next()` is declared with two different types"),
         (&[c"void g(); void f() { g(); }", c"void f(); void g() { f(); }"], "itself"),
     ] {
         let (program, status) =
