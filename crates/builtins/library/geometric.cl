@@ -46,15 +46,23 @@ REAL NAME(distance)(VECTOR p, VECTOR q) {
     return NAME(length)(p - q);
 }
 
+static VECTOR divided_by_root(VECTOR p, REAL sum) {
+    return vec_step(VECTOR) == 1 ? p / sqrt(sum) : p * (1 / sqrt(sum));
+}
+
 VECTOR NAME(normalize)(VECTOR p) {
     REAL sum = dot(p, p);
     if (__builtin_expect(is_unsafe(sum), 0)) {
-        p *= scale_for(sum);
+        REAL scale = scale_for(sum);
+        sum = dot(p * scale, p * scale);
         // Infinite components share the direction equally, and leave nothing to the finite ones.
-        if (isinf(dot(p, p)))
+        if (isinf(sum)) {
             p = copysign(select((VECTOR)0, (VECTOR)1, isinf(p)), p);
-        sum = dot(p, p);
-        sum = select(sum, (REAL)1, sum == 0);
+            sum = dot(p, p);
+            scale = 1;
+        }
+        // Scaling down comes last, where it can only lose the bits that the result has no room for.
+        return divided_by_root(p * fmax(scale, 1), select(sum, (REAL)1, sum == 0)) * fmin(scale, 1);
     }
-    return vec_step(VECTOR) == 1 ? p / sqrt(sum) : p * (1 / sqrt(sum));
+    return divided_by_root(p, sum);
 }
