@@ -10,6 +10,7 @@ use crate::x86::Code;
 
 pub struct Executable {
     pages: Mmap,
+    flushes_subnormals: bool,
     pub(crate) interface: Interface,
     /// How much memory the code needs below the frame.
     pub(crate) spill_bytes: usize,
@@ -20,10 +21,16 @@ impl Executable {
     pub(crate) fn new(code: &Code, interface: Interface) -> Result<Executable, Error> {
         let mut pages = MmapMut::map_anon(code.bytes.len())?;
         pages.copy_from_slice(&code.bytes);
-        Ok(Executable { pages: pages.make_exec()?, interface, spill_bytes: code.spill_bytes as usize })
+        let spill_bytes = code.spill_bytes as usize;
+        Ok(Executable { pages: pages.make_exec()?, flushes_subnormals: false, interface, spill_bytes })
     }
 
-    /// Runs one tile, with the default floating-point mode whatever the caller's is.
+    /// Lets arithmetic take subnormal operands and results for zero, which some CPUs do many times faster.
+    pub fn flushing_subnormals(self, flushes_subnormals: bool) -> Executable {
+        Executable { flushes_subnormals, ..self }
+    }
+
+    /// Runs one tile, with its own floating-point mode whatever the caller's is.
     ///
     /// # Safety
     ///
@@ -36,6 +43,8 @@ impl Executable {
             /// Round to nearest, keep subnormals, mask all exceptions.
             const DEFAULT_MODE: u32 = 0x1f80;
             const STATUS_FLAGS: u32 = 0x3f;
+            const FLUSH_OPERANDS_AND_RESULTS: u32 = 0x8040;
+            let mode = DEFAULT_MODE | if self.flushes_subnormals { FLUSH_OPERANDS_AND_RESULTS } else { 0 };
             let mut saved = 0u32;
             // SAFETY: the pages hold a System V function of one pointer, for an instruction set that `Compiled::load`
             // found on this CPU, and the caller vouches for the pointer. The mode is restored within the block.
@@ -51,7 +60,7 @@ impl Executable {
                     "ldmxcsr [r12]",
                     controls = const !STATUS_FLAGS as i32,
                     in("r12") &raw mut saved,
-                    in("r13") &DEFAULT_MODE,
+                    in("r13") &raw const mode,
                     in("rsi") self.pages.as_ptr(),
                     in("rdi") frame,
                     clobber_abi("sysv64"),

@@ -5,7 +5,7 @@
 //! | 8 | [`MAGIC`] |
 //! | 4 | the format's version |
 //! | 4 | the CRC-32 of all that follows |
-//! | the rest | UTF-8: a line with the kind and the options that steer the optimizer, then the module's text form |
+//! | the rest | UTF-8: a line with the kind and the options for the stages still to come, then the module's text form |
 //!
 //! Numbers are little-endian. Every later release must load version 1, and `tests/binaries` holds it to that. The
 //! version also covers what the module's code assumes of the runtime: the layouts of an image and of the print log.

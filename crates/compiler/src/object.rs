@@ -35,7 +35,6 @@ impl Object {
         contain_panic(|| format!("the compilation of {file_name}"), stages)?
     }
 
-    /// What the options of any of them ask of the optimizer holds for the whole.
     pub fn link(objects: &[&Object]) -> Result<Object, Error> {
         let modules = objects.iter().map(|object| &object.module);
         let module = contain_panic(|| "the linker".into(), || lanewright_ir::link(modules))??;

@@ -54,6 +54,11 @@ impl Program {
         Ok(Program { module, warnings, steering, config })
     }
 
+    /// Whether a device may take subnormal numbers for zero.
+    pub fn flushes_subnormals(&self) -> bool {
+        self.steering.flushes_subnormals()
+    }
+
     pub fn compile_for_cpu(&self, kernel: FunctionId, facts: &LaunchFacts, isa: Isa) -> Result<Compiled, Error> {
         let name = &self.module.functions[kernel].name;
         let stages = || {

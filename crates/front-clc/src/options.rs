@@ -26,6 +26,8 @@ pub struct Options {
     /// The liberties granted for every float operation.
     pub math: Flags,
     pub fast_relaxed_math: bool,
+    /// Machine code may take subnormal numbers for zero.
+    pub flushes_subnormals: bool,
     /// Start as under `#pragma OPENCL FP_CONTRACT OFF`.
     pub no_contraction: bool,
     pub no_warnings: bool,
@@ -57,14 +59,8 @@ pub enum OptionError {
 }
 
 /// Options that permit what Lanewright has no use for, or ask for what it always does.
-const WITHOUT_EFFECT: &[&str] = &[
-    "-cl-denorms-are-zero",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
-    "-cl-mad-enable",
-    "-cl-no-subgroup-ifp",
-    "-cl-strict-aliasing",
-    "-g",
-];
+const WITHOUT_EFFECT: &[&str] =
+    &["-cl-fp32-correctly-rounded-divide-sqrt", "-cl-mad-enable", "-cl-no-subgroup-ifp", "-cl-strict-aliasing", "-g"];
 
 /// The options of a build that a link may have too. They grant liberties, which the compiled parts do without.
 const ALSO_FOR_LINKING: &[&str] = &[
@@ -147,6 +143,7 @@ impl Options {
                 self.math |= Flags::UNSAFE_MATH | Flags::NO_SIGNED_ZERO | Flags::FINITE;
                 self.fast_relaxed_math = true;
             }
+            "-cl-denorms-are-zero" => self.flushes_subnormals = true,
             "-cl-lw-fast-builtins" => self.switch_passes("fast-builtins", true),
             "-cl-lw-reproducible" => self.switch_passes("pin-floats", true),
             "-cl-uniform-work-group-size" => self.uniform_groups = true,

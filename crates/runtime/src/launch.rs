@@ -152,7 +152,10 @@ struct NativeLaunch {
 impl NativeLaunch {
     fn new(bound: Bound, facts: LaunchFacts, range: &NdRange, isa: Isa) -> Result<NativeLaunch> {
         let (kernel, program) = (&bound.kernel, &*bound.kernel.program.0);
-        let compile = |facts: &LaunchFacts| Ok(program.compiled.compile_for_cpu(kernel.id(), facts, isa)?.load()?);
+        let compile = |facts: &LaunchFacts| {
+            let executable = program.compiled.compile_for_cpu(kernel.id(), facts, isa)?.load()?;
+            Ok(executable.flushing_subnormals(program.compiled.flushes_subnormals()))
+        };
         let (addresses, threads) = (bound.variable_addresses(), program.device.threads());
         let part = |facts| {
             let variant = kernel.state().variants.get(facts, compile)?;

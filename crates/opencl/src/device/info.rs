@@ -12,7 +12,9 @@ use crate::memory::image;
 use crate::platform::{self, PLATFORM};
 use crate::queue;
 
-const FLOAT_FEATURES: cl_device_fp_config = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+/// Conversions and stores of `half` have every rounding mode, and the language lets nothing else choose one.
+const FLOAT_FEATURES: cl_device_fp_config =
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
 const ATOMIC_CAPABILITIES: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
     | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
@@ -38,7 +40,9 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
         CL_DEVICE_VERSION => Info::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Info::uint(platform::NUMERIC_VERSION),
+        // Only a device that has all of OpenCL C 2.0, with pipes and enqueues, may name a later version here.
         CL_DEVICE_OPENCL_C_VERSION => Info::text("OpenCL C 1.2 Lanewright"),
+        CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Info::uint(make_version(1, 2, 0)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => Info::versioned(
             [(1, 0), (1, 1), (1, 2), (3, 0)].map(|(major, minor)| ("OpenCL C", make_version(major, minor, 0))),
         ),
@@ -94,9 +98,8 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => Info::uint(64),
         CL_DEVICE_GLOBAL_MEM_SIZE => Info::ulong(device.memory_size),
-        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
-            Info::ulong(device.max_allocation() as u64)
-        }
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE => Info::ulong(device.max_allocation() as u64),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Info::ulong(device.max_allocation().min(MAX_VARIABLE_BYTES) as u64),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             Info::size(MAX_VARIABLE_BYTES)
         }

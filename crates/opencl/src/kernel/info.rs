@@ -77,9 +77,9 @@ pub fn sub_group(
     })
 }
 
-/// It is always kept, in binaries too, with or without `-cl-kernel-arg-info`.
 pub fn argument(kernel: Ref<Kernel>, index: cl_uint, name: cl_kernel_arg_info) -> Result<Info> {
     let param = kernel.param(index)?;
+    require(kernel.program.describes_arguments(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
     let is_constant = kernel.kernel.param_type(index as usize).address_space() == Some(AddressSpace::Constant);
     Ok(match name {
         CL_KERNEL_ARG_NAME => Info::text(&param.name),

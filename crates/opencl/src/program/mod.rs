@@ -5,7 +5,7 @@ pub mod build;
 use std::ffi::{CStr, c_char, c_uchar, c_void};
 use std::sync::{Arc, Mutex};
 
-use lanewright_compiler::Binary;
+use lanewright_compiler::{Binary, Options};
 use lanewright_runtime::{self as runtime, lock};
 use opencl_sys::*;
 
@@ -52,6 +52,11 @@ impl Program {
 
     pub fn executable(&self) -> Result<Arc<runtime::Program>> {
         lock(&self.state).executable.clone().ok_or(CL_INVALID_PROGRAM_EXECUTABLE)
+    }
+
+    /// A build from source must ask for it. A binary or a link does not record what its sources asked.
+    pub fn describes_arguments(&self) -> bool {
+        self.source().is_none() || Options::parse(&lock(&self.state).options).is_ok_and(|given| given.kernel_arg_info)
     }
 
     fn source(&self) -> Option<&[u8]> {

@@ -105,7 +105,7 @@ fn a_kernel_that_runs_a_little_past_its_buffers_harms_no_other() {
     let session = Session::new();
     let buffers = [(); 32].map(|()| session.buffer(CL_MEM_COPY_HOST_PTR, &mut [1, 2]));
     let kernel = session.kernel("kernel void k(global int *p) { if (get_global_id(0) > 1) p[get_global_id(0)] = -1; }");
-    if !text(ask!(clGetDeviceInfo(session.device, CL_DEVICE_NAME))).ends_with("(interpreter)") {
+    if !session.is_interpreted() {
         buffers.iter().for_each(|&buffer| session.run(kernel, 64, &[buffer]));
     }
     assert_eq!(buffers.map(|buffer| session.read(buffer)), [[1, 2]; 32]);
@@ -162,4 +162,22 @@ fn printed_text_is_out_when_its_launch_has_finished() {
     records[2..5].sort_unstable();
     let later = ["0007 low 2.0,-2.0 0xff z%", "1007 high 2.0,-2.0 0xff z%", "2007 high 2.0,-2.0 0xff z%"];
     assert_eq!(records, [&["0007 low 1.5,-1.5 0xff z%", "finished"][..], &later, &["finished"]].concat());
+}
+
+#[test]
+fn machine_code_flushes_subnormals_only_if_the_build_allows_it() {
+    let session = Session::new();
+    let source = c"kernel void k(global float *p) { p[1] = p[0] + p[0]; p[2] *= 0.5f; }";
+    let (kept, flushed) = ([3, 6, 1 << 22], [3, 0, 0]);
+    for (options, expected) in [
+        (c"", kept),
+        (c"-cl-denorms-are-zero", if session.is_interpreted() { kept } else { flushed }),
+        (c"-cl-denorms-are-zero -cl-lw-reproducible", kept),
+    ] {
+        let buffer = session.buffer(CL_MEM_COPY_HOST_PTR, &mut [3, 0, f32::MIN_POSITIVE.to_bits()]);
+        session.run(session.kernel_of(session.source(source), options), 1, &[buffer]);
+        assert_eq!(session.read(buffer), expected, "{options:?}");
+        // This thread has waited for the launch, and so has run it.
+        assert!((std::hint::black_box(f32::MIN_POSITIVE) / 2.0).is_subnormal());
+    }
 }

@@ -133,7 +133,8 @@ fn bad_arguments_and_sizes_leave_the_kernel_usable() {
     assert_eq!(Session::new().launch(kernel, 2, 1), CL_INVALID_CONTEXT);
     assert_eq!([session.launch(kernel, 0, 1), session.launch(kernel, 2, 2)], [CL_SUCCESS; 2]);
     assert_eq!(session.read(buffer), [5, 6]);
-    assert_eq!(text(ask!(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_NAME))), "n");
+    let status = call!(clGetKernelArgInfo(kernel, 1, CL_KERNEL_ARG_NAME, 0, null_mut(), null_mut()));
+    assert_eq!(status, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     assert_eq!(ask!(clGetKernelWorkGroupInfo(kernel, null_mut(), CL_KERNEL_LOCAL_MEM_SIZE)), 64u64.to_ne_bytes());
 }
 

@@ -135,6 +135,10 @@ impl Session {
         Session { device, context, queue }
     }
 
+    pub fn is_interpreted(&self) -> bool {
+        text(ask!(clGetDeviceInfo(self.device, CL_DEVICE_NAME))).ends_with("(interpreter)")
+    }
+
     /// With no flags, the values give only the size.
     pub fn buffer<T>(&self, flags: cl_mem_flags, values: &mut [T]) -> Handle {
         let host = if flags == 0 { null_mut() } else { values.as_mut_ptr().cast() };
@@ -175,7 +179,7 @@ impl Session {
 
     /// The kernel `k` of a source in OpenCL C 3.0.
     pub fn kernel(&self, source: &str) -> Handle {
-        self.kernel_of(self.source(&CString::new(source).unwrap()), c"-cl-std=CL3.0")
+        self.kernel_of(self.source(&CString::new(source).unwrap()), c"-cl-std=CL3.0 -cl-kernel-arg-info")
     }
 
     pub fn launch(&self, kernel: Handle, global: usize, local: usize) -> cl_int {
