@@ -1,6 +1,6 @@
 //! Addresses. A constant offset moves outermost, so that neighbouring accesses share the rest.
 
-use lanewright_ir::{AddressSpace, Flags, Op, Type, Value};
+use lanewright_ir::{AddressSpace, Flags, Linkage, Op, Type, Value};
 
 use super::{Node, Simplifier};
 
@@ -54,7 +54,7 @@ impl Simplifier<'_> {
         }
         let (base, start) = self.with_constant(a, Op::Offset).unwrap_or((a, 0));
         let Op::GlobalAddress(global) = self.function[base].op else { return None };
-        let table = self.module.globals.get(global)?;
+        let table = self.module.globals.get(global).filter(|table| table.linkage != Linkage::Imported)?;
         let end = start.checked_add(ty.bytes().into())?;
         if table.space != AddressSpace::Constant || end > table.layout.size || !table.relocations.is_empty() {
             return None;
