@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cranelift_entity::EntityRef;
 use lanewright_ir::{AddressSpace, GlobalData};
@@ -117,6 +118,12 @@ impl<'a> Memory<'a> {
         };
         format!("out-of-bounds {verb} of {length} bytes at {place}")
     }
+}
+
+/// Keeps an update of several bytes whole, where launches on several threads share a buffer.
+pub(crate) fn lock_for_update() -> MutexGuard<'static, ()> {
+    static UPDATING: Mutex<()> = Mutex::new(());
+    UPDATING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The little-endian number in at most eight bytes.

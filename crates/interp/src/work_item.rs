@@ -167,12 +167,14 @@ fn perform(access: &Access, code: &Code, registers: &mut [u64], memory: &Memory)
         Access::ClearSlots(ref extent) => memory::clear(&memory.private.1[extent.clone()]),
         Access::Atomic { combine, ty, to, pointer, operand } => {
             let bytes = memory.bytes(registers[pointer], ty.bytes().into(), "atomic update")?;
+            let _alone = memory::lock_for_update();
             let (old, operand) = (memory::read(bytes), registers[operand]);
             memory::write(bytes, combine.map_or(Ok(operand), |op| apply(op, ty, ty, &[old, operand]))?);
             registers[to] = old;
         }
         Access::CompareExchange { ty, to, pointer, expected, replacement } => {
             let bytes = memory.bytes(registers[pointer], ty.bytes().into(), "atomic update")?;
+            let _alone = memory::lock_for_update();
             registers[to] = memory::read(bytes);
             if registers[to] == registers[expected] {
                 memory::write(bytes, registers[replacement]);
