@@ -6,16 +6,15 @@ use opencl_sys::{cl_version, make_version};
 /// Those that add only to the host's API.
 const PLATFORM_EXTENSIONS: [&str; 4] =
     ["cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_extended_versioning", "cl_khr_suggested_local_work_size"];
-const DEVICE_EXTENSIONS: [&str; 1] = ["cl_khr_image2d_from_buffer"];
 
 type Entry = (&'static str, cl_version);
 
 pub fn platform_extensions() -> impl Iterator<Item = Entry> {
-    PLATFORM_EXTENSIONS.into_iter().map(first_version)
+    PLATFORM_EXTENSIONS.into_iter().map(|name| (name, make_version(1, 0, 0)))
 }
 
 pub fn extensions() -> impl Iterator<Item = Entry> {
-    platform_extensions().chain(DEVICE_EXTENSIONS.map(first_version)).chain(EXTENSIONS.iter().map(entry))
+    platform_extensions().chain(EXTENSIONS.iter().map(entry))
 }
 
 pub fn features() -> impl Iterator<Item = Entry> {
@@ -25,10 +24,6 @@ pub fn features() -> impl Iterator<Item = Entry> {
 /// Whether this extension or feature is advertised.
 pub fn has(name: &str) -> bool {
     extensions().chain(features()).any(|entry| entry.0 == name)
-}
-
-fn first_version(name: &'static str) -> Entry {
-    (name, make_version(1, 0, 0))
 }
 
 fn entry(&Capability { name, version: [major, minor, patch] }: &Capability) -> Entry {

@@ -105,10 +105,8 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         }
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => Info::bool(has("__opencl_c_generic_address_space")),
         CL_DEVICE_SVM_CAPABILITIES => {
-            let system = if device.shares_all_memory() { CL_DEVICE_SVM_FINE_GRAIN_SYSTEM } else { 0 };
-            Info::ulong(
-                CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS | system,
-            )
+            let native = if device.is_native() { CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS } else { 0 };
+            Info::ulong(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | native)
         }
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Info::uint(CL_READ_WRITE_CACHE),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::uint(64),

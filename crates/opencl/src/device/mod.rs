@@ -53,8 +53,8 @@ impl Device {
         (self.memory_size / 2) as usize
     }
 
-    /// Whether a kernel can follow any pointer of the host's. The interpreter allows only what it knows the bounds of.
-    pub fn shares_all_memory(&self) -> bool {
+    /// Machine code can follow any pointer of the host's, and shares its atomics. The interpreter can do neither.
+    pub fn is_native(&self) -> bool {
         self.runtime.path() != CpuPath::Interpreter
     }
 }

@@ -118,7 +118,7 @@ pub fn set_execution_info(
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if size == size_of::<cl_bool>() => {
             // SAFETY: the value has the size of a `cl_bool`.
             let is_wanted = unsafe { value.cast::<cl_bool>().read() } != Some(CL_FALSE);
-            require(!is_wanted || kernel.program.context.device.shares_all_memory(), CL_INVALID_OPERATION)
+            require(!is_wanted || kernel.program.context.device.is_native(), CL_INVALID_OPERATION)
         }
         _ => Err(CL_INVALID_VALUE),
     }

@@ -62,10 +62,23 @@ fn a_binary_of_each_kind_loads_runs_and_saves_as_itself() {
     check(&session, binaries.each_ref().map(Vec::as_slice));
     assert!(binaries.iter().all(|bytes| save(load(&session, bytes).unwrap()) == *bytes));
     assert_eq!(save(session.source(USER)), []);
-    if let Some(folder) = std::env::var_os("SAVE_FIXTURES") {
-        for (name, bytes) in ["executable", "object", "library"].iter().zip(binaries) {
-            std::fs::write(std::path::Path::new(&folder).join(format!("{name}.v1.bin")), bytes).unwrap();
-        }
+}
+
+/// These files stand for those that users have saved, so they are never made again.
+#[test]
+fn binaries_of_format_1_still_load_run_and_link_with_fresh_ones() {
+    let session = Session::new();
+    let saved: [&[u8]; 3] = [
+        include_bytes!("../binaries/executable.v1.bin"),
+        include_bytes!("../binaries/object.v1.bin"),
+        include_bytes!("../binaries/library.v1.bin"),
+    ];
+    assert!(saved.iter().all(|bytes| bytes[8..12] == 1u32.to_le_bytes()));
+    check(&session, saved);
+    session.check_pair(&[load(&session, saved[1]).unwrap(), session.compile(LIBRARY)]);
+    session.check_pair(&[session.compile(USER), load(&session, saved[2]).unwrap()]);
+    if let Some(printed) = in_a_child_process(("IS_CHILD", "1"), || ()) {
+        assert!(printed.contains("saved 1000,2000 1.00\n"), "{printed}");
     }
 }
 

@@ -68,13 +68,7 @@ fn the_host_and_the_kernel_agree_about_groups_and_sub_groups() {
 #[test]
 fn every_advertised_extension_of_the_language_and_every_feature_is_a_macro() {
     let session = Session::new();
-    let host_only = [
-        "cl_khr_icd",
-        "cl_khr_create_command_queue",
-        "cl_khr_extended_versioning",
-        "cl_khr_suggested_local_work_size",
-        "cl_khr_image2d_from_buffer",
-    ];
+    let host_only = text(ask!(clGetPlatformInfo(platform(), CL_PLATFORM_EXTENSIONS)));
     let lists = [CL_DEVICE_EXTENSIONS_WITH_VERSION, CL_DEVICE_OPENCL_C_FEATURES]
         .map(|name| ask!(clGetDeviceInfo(session.device, name)))
         .concat();

@@ -2,14 +2,21 @@
 
 use crate::support::*;
 
-const HEADER: &CStr = c"typedef struct { int a; long b; } Pair; extern constant int STEP; Pair next(Pair);";
+const HEADER: &CStr = c"typedef struct { int a; long b; } Pair; extern constant int STEP; Pair next(Pair);
+    __attribute__((overloadable)) int twice(global const int *, uchar2);";
 pub const LIBRARY: &CStr = c"#include \"lib/pair.h\"
     constant int STEP = 3;
     static int own(int x) { return x + STEP; }
+    __attribute__((overloadable)) int twice(global const int *p, uchar2 at) { return 2 * p[at.y]; }
     Pair next(Pair p) { return (Pair){own(p.a), p.b * (long)exp2(1.0f * p.a)}; }";
 pub const USER: &CStr = c"#include \"lib/pair.h\"
     static int own(int x) { return -x; }
-    kernel void k(global int *p) { Pair q = next((Pair){p[0], 10}); p[0] = q.a; p[1] = q.b; p[2] = own(STEP); }";
+    kernel void k(global int *p) {
+        Pair q = next((Pair){p[0], 10});
+        p[0] = q.a;
+        p[1] = q.b;
+        p[2] = own(STEP) + twice(p, (uchar2)(0, 1));
+    }";
 
 impl Session {
     pub fn compile(&self, source: &CStr) -> Handle {
@@ -47,7 +54,7 @@ impl Session {
         assert_eq!(status, CL_SUCCESS, "{}", self.log(program));
         let buffer = self.buffer(CL_MEM_COPY_HOST_PTR, &mut [2, 0, 0]);
         self.run(create!(clCreateKernel(program, c"k".as_ptr())).unwrap(), 1, &[buffer]);
-        assert_eq!(self.read(buffer), [5, 40, -3]);
+        assert_eq!(self.read(buffer), [5, 40, 77]);
     }
 }
 

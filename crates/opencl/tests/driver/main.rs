@@ -10,11 +10,13 @@ mod binaries;
 mod images;
 mod kernels;
 mod linking;
+mod misuse;
 mod objects;
 mod rectangles;
 mod sampling;
 mod shared_memory;
 mod texels;
+mod threads;
 
 #[test]
 fn all_of_it_holds_on_the_cpus_other_paths() {

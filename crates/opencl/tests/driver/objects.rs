@@ -4,11 +4,11 @@ use std::sync::mpsc::{self, Sender};
 
 use crate::support::*;
 
-const SOURCE: &CStr = c"kernel void add(global int *p, int n, local int *unused) { p[get_global_id(0)] += n; }";
+pub const SOURCE: &CStr = c"kernel void add(global int *p, int n, local int *unused) { p[get_global_id(0)] += n; }";
 
 impl Session {
     /// A kernel that adds 5 to each element of the buffer. It outlives its program's handle.
-    fn adder(&self, buffer: Handle) -> Handle {
+    pub fn adder(&self, buffer: Handle) -> Handle {
         let (program, _) = self.program(SOURCE);
         let kernel = create!(clCreateKernel(program, c"add".as_ptr())).unwrap();
         succeed!(clReleaseProgram(program));
@@ -49,17 +49,6 @@ fn queries_give_sizes_values_and_errors() {
     );
     assert_eq!(call!(clGetDeviceInfo(device, 0, 0, null_mut(), null_mut())), CL_INVALID_VALUE);
     assert_eq!(call!(clGetDeviceIDs(platform(), CL_DEVICE_TYPE_GPU, 0, null_mut(), &mut 0)), CL_DEVICE_NOT_FOUND);
-}
-
-#[test]
-fn a_null_wrong_or_released_handle_gets_its_code() {
-    let Session { context, queue, .. } = Session::new();
-    assert_eq!(call!(clFinish(null_mut())), CL_INVALID_COMMAND_QUEUE);
-    assert_eq!(call!(clRetainMemObject(queue)), CL_INVALID_MEM_OBJECT);
-    succeed!(clRetainContext(context));
-    assert_eq!(ask!(clGetContextInfo(context, CL_CONTEXT_REFERENCE_COUNT)), 2u32.to_ne_bytes());
-    succeed!(clReleaseCommandQueue(queue));
-    assert_eq!(call!(clReleaseCommandQueue(queue)), CL_INVALID_COMMAND_QUEUE);
 }
 
 #[test]
@@ -138,7 +127,7 @@ fn bad_arguments_and_sizes_leave_the_kernel_usable() {
     assert_eq!(ask!(clGetKernelWorkGroupInfo(kernel, null_mut(), CL_KERNEL_LOCAL_MEM_SIZE)), 64u64.to_ne_bytes());
 }
 
-unsafe extern "C" fn send_status(_: cl_event, status: cl_int, sender: *mut c_void) {
+pub unsafe extern "C" fn send_status(_: cl_event, status: cl_int, sender: *mut c_void) {
     // SAFETY: the test boxed this sender for this one call.
     unsafe { Box::from_raw(sender.cast::<Sender<cl_int>>()) }.send(status).unwrap();
 }
@@ -204,31 +193,6 @@ fn timers_and_profiling_read_one_clock_and_a_queue_can_stop_profiling() {
     succeed!(clFinish(queue));
     let status = call!(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()));
     assert_eq!((earlier, status), (CL_QUEUE_PROFILING_ENABLE, CL_PROFILING_INFO_NOT_AVAILABLE));
-}
-
-#[test]
-fn many_threads_share_a_context_a_queue_and_a_program() {
-    let session = Session::new();
-    let handles =
-        [session.device, session.context, session.queue, session.program(SOURCE).0].map(Handle::expose_provenance);
-    std::thread::scope(|scope| {
-        for addend in 0..8 {
-            scope.spawn(move || {
-                let [device, context, queue, program] = handles.map(std::ptr::with_exposed_provenance_mut);
-                let session = Session { device, context, queue };
-                let buffer = session.buffer(CL_MEM_COPY_HOST_PTR, &mut [0; 4]);
-                for _ in 0..50 {
-                    let kernel = create!(clCreateKernel(program, c"add".as_ptr())).unwrap();
-                    set(kernel, 0, buffer);
-                    set(kernel, 1, addend);
-                    succeed!(clSetKernelArg(kernel, 2, 4, null()));
-                    assert_eq!(session.launch(kernel, 4, 2), CL_SUCCESS);
-                    succeed!(clReleaseKernel(kernel));
-                }
-                assert_eq!(session.read(buffer), [50 * addend; 4]);
-            });
-        }
-    });
 }
 
 #[test]

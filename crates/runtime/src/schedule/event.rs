@@ -112,11 +112,14 @@ impl Event {
     }
 
     /// Calls `callback` when the event has reached `status`, on any thread, with the failure if one is known by then.
-    /// A callback for [`Status::Ready`] may come as late as the start of the command.
+    /// A callback for [`Status::Ready`] may come as late as the start of the command. This flushes, since the
+    /// callback may be the caller's only way to wait.
     pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
         let mut state = lock(&self.0.state);
         if state.status < status {
-            return state.callbacks.push((status, Box::new(callback)));
+            state.callbacks.push((status, Box::new(callback)));
+            drop(state);
+            return self.0.scheduler.flush();
         }
         let outcome = state.outcome();
         drop(state);
