@@ -42,6 +42,13 @@ fn half() {
 }
 
 #[test]
+fn geometry() {
+    let source = include_str!("kernels/geometry.cl");
+    run(source, "-DT=float -DHUGE=0x1p64f -DLEAST=0x1p-149f", [16], [16]);
+    run(source, "-DT=double -DHUGE=0x1p513 -DLEAST=0x1p-1074", [16], [16]);
+}
+
+#[test]
 fn sub_groups() {
     for (size, ty) in [(4, "double"), (8, "int"), (8, "uchar"), (16, "half"), (16, "long"), (32, "float")] {
         run(include_str!("kernels/sub_groups.cl"), &format!("-DSIZE={size} -DT={ty}"), [14, 5], [7, 5]);
