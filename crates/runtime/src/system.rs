@@ -31,10 +31,16 @@ pub fn clock_frequency() -> Option<u32> {
     highest.or_else(current)?.try_into().ok()
 }
 
-/// The bytes of physical memory, or as many of them as this process's container may use, if the system says.
+/// The bytes of physical memory, or as many of them as this process and its container may use, if the system says.
 pub fn memory_size() -> Option<u64> {
     let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    physical_memory().into_iter().chain(limits.into_iter().filter_map(number_in)).min()
+    physical_memory().into_iter().chain(limits.into_iter().filter_map(number_in)).chain(address_space_limit()).min()
+}
+
+/// What `ulimit -v` sets, as the job schedulers of clusters do.
+fn address_space_limit() -> Option<u64> {
+    let limits = std::fs::read_to_string("/proc/self/limits").ok()?;
+    limits.lines().find_map(|line| line.strip_prefix("Max address space"))?.split_whitespace().next()?.parse().ok()
 }
 
 fn physical_memory() -> Option<u64> {
