@@ -76,10 +76,27 @@ impl Checker<'_, '_> {
         let flags = match op {
             // Programs count on vectors to wrap, as they do with other compilers.
             Op::Add | Op::Sub | Op::Mul if element.is_signed() && !ty.is_vector() => Flags::NO_SIGNED_WRAP,
-            Op::FAdd | Op::FSub | Op::FMul if self.surroundings.may_contract => Flags::CONTRACT,
+            Op::FAdd | Op::FSub if self.surroundings.may_contract => {
+                [left, right].into_iter().for_each(|term| self.offer_to_fuse(term));
+                Flags::CONTRACT
+            }
+            Op::FMul if self.surroundings.may_contract && self.context.options.math.contains(Flags::UNSAFE_MATH) => {
+                Flags::CONTRACT
+            }
             _ => Flags::empty(),
         };
         Some(self.node(ExprKind::Binary(op, flags, left, right), ty, at))
+    }
+
+    /// Lets a term of a sum fuse with it, if the term is a product. C contracts only within one expression, and
+    /// compensated arithmetic counts on a product in a variable being rounded.
+    fn offer_to_fuse(&mut self, mut term: ExprId) {
+        while let ExprKind::Negate(inner) | ExprKind::Convert(inner) = self.program[term].kind {
+            term = inner;
+        }
+        if let ExprKind::Binary(Op::FMul, flags, ..) = &mut self.program.exprs[term].kind {
+            *flags |= Flags::CONTRACT;
+        }
     }
 
     /// The count takes the left operand's type, which keeps all the bits of it that matter.
@@ -196,6 +213,9 @@ impl Checker<'_, '_> {
         self.check_assignable(place, at)?;
         let ty = self.ty(place);
         let operand = self.value(operand)?;
+        if matches!(operator, Kind::Plus | Kind::Minus) && self.surroundings.may_contract {
+            self.offer_to_fuse(operand);
+        }
         let old = self.node(ExprKind::OldValue, ty, at);
         // A constant stands for itself, since the rules for vectors are kinder to it.
         let is_constant = ty.is_vector() && self.program.bits(operand).is_some();

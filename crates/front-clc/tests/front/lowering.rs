@@ -27,11 +27,19 @@ fn every_instruction_has_a_location_under_every_standard() {
 
 #[test]
 fn operations_carry_the_liberties_that_the_source_grants() {
-    let sums =
-        module(&kernel("*p = n + 1; *p = n + 1u; x = x * x; {\n#pragma OPENCL FP_CONTRACT OFF\nx *= x; } x *= x;"));
+    let sums = module(&kernel(
+        "*p = n + 1; *p = n + 1u; x += x * x; {\n#pragma OPENCL FP_CONTRACT OFF\nx += x * x; } x = 1 + -(x * x);",
+    ));
     assert_eq!(flags_of(&sums, Op::Add), [Flags::NO_SIGNED_WRAP, Flags::empty()]);
     assert_eq!(flags_of(&sums, Op::FMul), [Flags::CONTRACT, Flags::empty(), Flags::CONTRACT]);
     assert_eq!(flags_of(&module_with("-cl-finite-math-only", &kernel("x /= x;")), Op::FDiv), [Flags::FINITE]);
+}
+
+#[test]
+fn a_product_fuses_only_within_its_expression_unless_math_is_unsafe() {
+    let source = kernel("float product = x * x; x = product + 1;");
+    assert_eq!(flags_of(&module(&source), Op::FMul), [Flags::empty()]);
+    assert!(flags_of(&module_with("-cl-fast-relaxed-math", &source), Op::FMul)[0].contains(Flags::CONTRACT));
 }
 
 #[test]

@@ -175,3 +175,22 @@ fn machine_code_flushes_subnormals_only_if_the_build_allows_it() {
         assert!((std::hint::black_box(f32::MIN_POSITIVE) / 2.0).is_subnormal());
     }
 }
+
+/// The same product is also a term of a sum that may fuse, which must not spread to the one in a variable.
+#[test]
+fn a_product_in_a_variable_is_rounded_before_it_is_added() {
+    let session = Session::new();
+    let kernel = session.kernel(
+        "float less_one(float y) { return y - 1; }
+        kernel void k(global float *p) {
+            float x = p[0];
+            p[0] = x * x - 2;
+            float square = x * x;
+            p[1] = less_one(square);
+            p[2] = fma(x, x, -square);
+        }",
+    );
+    let buffer = session.buffer(CL_MEM_COPY_HOST_PTR, &mut [1.0 + f32::EPSILON * 256.0; 3]);
+    session.run(kernel, 1, &[buffer]);
+    assert_eq!(session.read_all::<f32>(buffer)[1..], [f32::EPSILON * 512.0, (f32::EPSILON * 256.0).powi(2)]);
+}
