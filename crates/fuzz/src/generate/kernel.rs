@@ -33,8 +33,9 @@ impl Generator {
         let body = self.function_body(scope, size);
         let support: Vec<_> = self.support.values().map(|definition| Node::statement(definition, [])).collect();
         let template = format!(
-            "#pragma OPENCL FP_CONTRACT OFF\n{}@@kernel void {name}({parameters}) {{\nuint hash = 0;\n@@@result[ID] = hash;\n}}\n",
-            self.id_macros()
+            "#pragma OPENCL FP_CONTRACT OFF\n{}@@{}kernel void {name}({parameters}) {{\nuint hash = 0;\n@@@result[ID] = hash;\n}}\n",
+            self.id_macros(),
+            self.sub_group_attribute()
         );
         (
             Node::new(Role::Fixed, template, [Node::block(support), Node::block(definitions), before, body, after]),

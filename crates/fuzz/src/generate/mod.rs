@@ -20,6 +20,7 @@ mod loops;
 mod places;
 mod scope;
 mod statements;
+mod sub_groups;
 mod types;
 
 use std::collections::BTreeMap;
@@ -31,7 +32,7 @@ pub use types::Type;
 
 use self::functions::Helper;
 use self::scope::{Scope, Site, Variation};
-use self::types::{Class, INT, Record, UINT};
+use self::types::{Class, HALF, INT, Record, UINT};
 use crate::case::Case;
 use crate::tree::Node;
 
@@ -43,7 +44,7 @@ pub fn generate(seed: u64) -> (Node, Case) {
 }
 
 /// Whether OpenCL itself pins the result. The other seeds also use what only Lanewright pins: division by zero,
-/// conversions that overflow, the math library's last bits, and returning before a barrier.
+/// conversions that overflow, the math library's last bits, `half`, sub-groups, and returning before a barrier.
 pub fn is_portable(seed: u64) -> bool {
     seed.is_multiple_of(2)
 }
@@ -54,6 +55,8 @@ struct Generator {
     portable: bool,
     /// The kernel has local memory and barriers.
     cooperates: bool,
+    /// Set if its work-items exchange values in sub-groups.
+    sub_group_size: Option<u32>,
     range: NdRange,
     palette: Vec<Type>,
     records: Vec<Rc<Record>>,
@@ -69,9 +72,12 @@ impl Generator {
         let mut random = Rng::with_seed(seed);
         let mut palette = vec![INT, UINT];
         palette.extend((0..random.u32(0..5)).map(|_| any_type(&mut random)));
+        let portable = is_portable(seed);
+        palette.extend((!portable && random.u32(..8) == 0).then_some(HALF));
         Generator {
             taste: random.u64(..),
-            portable: is_portable(seed),
+            portable,
+            sub_group_size: random.choice([4, 8, 8, 16, 32]).filter(|_| !portable && random.u32(..3) == 0),
             cooperates: random.u32(..5) < 2,
             range: launch::any_range(&mut random),
             palette,

@@ -20,6 +20,7 @@ const STATEMENTS: &[(u32, Rule)] = &[
     (2, Generator::copy_record),
     (2, Generator::shared_atomic),
     (1, Generator::private_atomic),
+    (6, Generator::sub_group_exchange),
     (3, Generator::call),
     (2, Generator::barrier),
     (5, Generator::jump),
@@ -34,7 +35,7 @@ const STATEMENTS: &[(u32, Rule)] = &[
     (2, Generator::with_pointer),
     (6, Generator::exchange),
 ];
-const SIMPLE_STATEMENTS: usize = 12;
+const SIMPLE_STATEMENTS: usize = 13;
 const MOST_DEPTH: u32 = 5;
 
 impl Generator {

@@ -21,6 +21,7 @@ pub struct Type {
 pub const INT: Type = Type::scalar(Class::Signed, 32);
 pub const UINT: Type = Type::scalar(Class::Unsigned, 32);
 pub const UCHAR: Type = Type::scalar(Class::Unsigned, 8);
+pub const HALF: Type = Type::scalar(Class::Float, 16);
 pub const FLOAT: Type = Type::scalar(Class::Float, 32);
 
 impl Type {
@@ -59,7 +60,7 @@ impl Display for Type {
         match self.class {
             Class::Signed => write!(formatter, "{integer}")?,
             Class::Unsigned => write!(formatter, "u{integer}")?,
-            Class::Float => write!(formatter, "{}", if self.bits == 32 { "float" } else { "double" })?,
+            Class::Float => write!(formatter, "{}", ["half", "float", "double"][self.bits.ilog2() as usize - 4])?,
         }
         if self.is_vector() { write!(formatter, "{}", self.lanes) } else { Ok(()) }
     }
