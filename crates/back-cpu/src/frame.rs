@@ -36,6 +36,8 @@ pub enum Word {
     FrameSize,
     /// A number, an address, or for local memory an offset in the frame.
     Argument(usize),
+    /// How many bytes there are at that address.
+    ArgumentSize(usize),
     /// The address of a variable in constant or global memory.
     Variable(Global),
 }
@@ -52,7 +54,7 @@ impl Frame {
     const FIXED_WORDS: usize = 19;
 
     pub fn new(arguments: usize, variables: usize) -> Frame {
-        let word_count = Frame::FIXED_WORDS + arguments + variables;
+        let word_count = Frame::FIXED_WORDS + 2 * arguments + variables;
         let scratch = (8 * word_count as u32).next_multiple_of(ALIGNMENT);
         Frame { arguments, word_count, scratch, size: scratch + SCRATCH_VECTORS * SCRATCH_BYTES }
     }
@@ -69,7 +71,8 @@ impl Frame {
             Word::Dimensions => 17,
             Word::FrameSize => 18,
             Word::Argument(index) => Frame::FIXED_WORDS + index,
-            Word::Variable(variable) => Frame::FIXED_WORDS + self.arguments + variable.index(),
+            Word::ArgumentSize(index) => Frame::FIXED_WORDS + self.arguments + index,
+            Word::Variable(variable) => Frame::FIXED_WORDS + 2 * self.arguments + variable.index(),
         }
     }
 

@@ -39,6 +39,7 @@ impl Launch {
         variables: &[u64],
         threads: usize,
     ) -> Result<Launch, Error> {
+        let range = &executable.interface.axis.turn_range(range);
         let mut frame = executable.interface.frame.clone();
         let mut words = vec![0; frame.word_count];
         for (index, argument) in arguments.iter().enumerate() {
@@ -46,6 +47,9 @@ impl Launch {
                 Argument::Scalar(bits) | Argument::Memory { address: bits, .. } => bits,
                 Argument::Local(bytes) => frame.reserve(bytes, frame::ALIGNMENT)?.into(),
             };
+            if let Argument::Memory { size, .. } = *argument {
+                words[frame.index(Word::ArgumentSize(index))] = size;
+            }
         }
         let first_variable = frame.index(Word::Variable(Global::new(0)));
         words[first_variable..].iter_mut().zip(variables).for_each(|(word, &address)| *word = address);

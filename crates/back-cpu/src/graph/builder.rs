@@ -182,7 +182,7 @@ impl<O: Operation> Builder<O> {
         }
     }
 
-    fn common_dominator(&self, a: Label, b: Label) -> Label {
+    pub fn common_dominator(&self, a: Label, b: Label) -> Label {
         let (mut earlier, mut later) = (a.min(b), a.max(b));
         while earlier != later {
             // Dominators come first, so none of the later block's that is past the earlier block dominates both.

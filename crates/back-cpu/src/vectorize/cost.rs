@@ -2,7 +2,7 @@
 //!
 //! Costs are rough cycles on a recent x86 core.
 
-use lanewright_ir::{AddressSpace, LaunchFacts, Op, Terminator, Type, Value};
+use lanewright_ir::{AddressSpace, LaunchFacts, Op, Type, Value};
 
 use super::divergence::Variation;
 use super::prepare::promises;
@@ -63,9 +63,15 @@ fn choose_freely(survey: &Survey, facts: &LaunchFacts, targets: &[Target], most_
     possible.max_by(|a, b| throughput(a).total_cmp(&throughput(b))).unwrap_or(one_lane)
 }
 
-/// Gathers cost more than scalar loads, and a loop runs as long as its slowest lane. A kernel that is mostly those
-/// is better off without vectors.
-pub fn one_lane_is_faster(plan: &Plan) -> bool {
+/// What a work-item costs.
+pub struct Estimate {
+    pub in_vectors: f32,
+    /// Gathers cost more than scalar loads, and a loop runs as long as its slowest lane. A kernel that is mostly those
+    /// is better off without vectors.
+    pub alone: f32,
+}
+
+pub fn estimate(plan: &Plan) -> Estimate {
     const UNEVEN_TRIPS: f32 = 1.8;
     const MISPREDICTION: f32 = 3.0;
     let lanes = plan.target.lanes as f32;
@@ -73,7 +79,7 @@ pub fn one_lane_is_faster(plan: &Plan) -> bool {
     for region in &plan.regions {
         for (index, step) in region.order.steps.iter().enumerate().filter(|(_, step)| !step.cold) {
             let block = &region.function[step.block];
-            let uneven = step.header.is_some_and(|header| trips_depend_on_data(region, header));
+            let uneven = step.header.is_some_and(|header| region.trips_depend_on_data(header));
             let splits = region.shapes.divergence.branches[index].contains(Variation::LANE);
             let ends_trip =
                 block.terminator.successors().any(|target| region.order.stop(index, target).index().is_none());
@@ -83,23 +89,11 @@ pub fn one_lane_is_faster(plan: &Plan) -> bool {
                 let (one, all) = instruction_cost(region, value, plan.target);
                 (in_scalars, in_vectors) = (in_scalars + one, in_vectors + all);
             }
-            scalar += frequency(step.depth) * in_scalars * lanes;
+            scalar += frequency(step.depth) * in_scalars;
             vector += frequency(step.depth) * in_vectors * if uneven { UNEVEN_TRIPS } else { 1.0 };
         }
     }
-    scalar < vector
-}
-
-/// Whether lanes leave a loop at times that depend on more than their ids.
-fn trips_depend_on_data(region: &Region, header: usize) -> bool {
-    let steps = &region.order.steps[header..region.order.steps[header].loop_end.unwrap_or(header)];
-    let on_data = |terminator: &Terminator| {
-        terminator
-            .operand()
-            .is_some_and(|condition| region.shapes.of(condition).is_varying() && !region.is_guard(condition))
-    };
-    region.shapes.divergence.loops[header].contains(Variation::LANE)
-        && steps.iter().any(|step| on_data(&region.function[step.block].terminator))
+    Estimate { in_vectors: vector / lanes, alone: scalar }
 }
 
 /// What an instruction costs for one work-item alone, and for a vector of them.
@@ -116,6 +110,9 @@ pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, 
                 if region.shapes.of(data.operands[0]).is_uniform() { one + lanes } else { (one + 0.5) * lanes },
             );
         }
+        Op::Load(_) if let Some(table) = region.tables.get(&value) => {
+            return (0.7, 2.0 + 0.6 * table.words as f32 / lanes);
+        }
         Op::Load(_) | Op::Store(_) => {
             let moved = data.operands.get(1).map_or(data.ty, |&stored| function[stored].ty);
             // A row is one plain access for each lane, and a transposition.
@@ -125,7 +122,9 @@ pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, 
                 is_consecutive(region, value) && (elements <= 2.0 || region.shapes.of(data.operands[0]).is_uniform());
             return (0.7 * elements, if is_one_access { elements } else { 3.0 + per_lane * lanes });
         }
-        Op::SDiv | Op::UDiv | Op::SRem | Op::URem if data.ty == Type::I64 => return (8.0, 10.0 * lanes),
+        Op::SDiv | Op::UDiv | Op::SRem | Op::URem if data.ty == Type::I64 => {
+            return (12.0, lanes * if target.all_integer_operations { 1.5 } else { 14.0 });
+        }
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem => return (6.0, 1.5 * lanes),
         Op::FDiv | Op::Sqrt => 4.0,
         Op::Mul if data.ty == Type::I64 => return (1.0, 2.5 * registers_for(region, value, target).max(1) as f32),
@@ -144,7 +143,7 @@ pub fn is_consecutive(region: &Region, access: Value) -> bool {
         scalar => scalar.bytes(),
     };
     let shape = region.shapes.of(data.operands[0]);
-    shape.is_uniform() || shape.stride.is_some_and(|stride| stride > 0 && stride <= bytes.into())
+    shape.is_uniform() || shape.stride.is_some_and(|stride| stride >= 0 && stride <= bytes.into())
 }
 
 /// How many vector registers each part of a value takes.
@@ -174,7 +173,11 @@ pub fn rows_share_loads(region: &Region) -> bool {
     })
 }
 
+pub fn has_gathers(region: &Region) -> bool {
+    accesses(region).any(|(_, access)| !is_consecutive(region, access))
+}
+
 /// Whether work-items in neighbouring rows are likely to share cache lines.
 pub fn prefers_blocks(region: &Region) -> bool {
-    rows_share_loads(region) || accesses(region).any(|(_, access)| !is_consecutive(region, access))
+    rows_share_loads(region) || has_gathers(region)
 }

@@ -4,13 +4,14 @@
 //! instructions are interleaved so that the core has independent work. A *tile* is what one call of the code runs: a
 //! work-group, or any box of work-items if the kernel cannot tell the difference.
 //!
-//! 1. `tiling` and `cost` choose the lanes and what a tile is. Later, `interleaving` chooses the gangs.
+//! 1. `tiling`, `axes` and `cost` choose the lanes and what a tile is. Later, `interleaving` chooses the gangs.
 //! 2. `prepare` rewrites ids, arguments and variables in terms of a few inputs, and narrows addresses.
 //! 3. `regions` cuts the kernel at its barriers.
 //! 4. `order` and `shapes` find each region's structure, and how each of its values varies over the lanes.
 //! 5. `schedule` writes the loops over gangs and the steps between regions. Inside them, `linearize` turns control
 //!    flow into masks, and `widen` turns instructions into vector code.
 
+mod axes;
 mod cost;
 mod divergence;
 mod interleaving;
@@ -25,7 +26,9 @@ mod split;
 mod tiling;
 mod widen;
 
+use axes::LaneAxis;
 use lanewright_ir::{Function, KernelFailure, LaunchFacts, Module};
+use regions::Plan;
 use tiling::Tiling;
 
 use crate::frame::Frame;
@@ -35,10 +38,22 @@ use crate::{Error, Overrides};
 /// What a launch must know about the code.
 pub struct Interface {
     pub frame: Frame,
+    pub axis: LaneAxis,
     pub tiling: Tiling,
     pub failures: Vec<KernelFailure>,
     /// The choices that were made, in words.
     pub summary: String,
+}
+
+/// Lanes leave x only for a clear gain, since authors mostly choose it well.
+const WORTH_TURNING: f32 = 0.7;
+
+struct Candidate {
+    plan: Plan,
+    axis: LaneAxis,
+    estimate: cost::Estimate,
+    /// With the lanes that have no work-item.
+    cost: f32,
 }
 
 /// `targets` go from the most lanes to one.
@@ -53,14 +68,28 @@ pub fn vectorize(
     prepare::legalize(module, &mut kernel)?;
     lanewright_opt::merge_accesses(module, &mut kernel);
     let survey = tiling::Survey::of(&kernel);
-    let plan_for = |target: Target| {
-        let tiling = Tiling::choose(&survey, facts, target.lanes);
-        regions::Plan::new(prepare::prepare(module, kernel.clone(), facts, &tiling)?, tiling, target)
+    let plan_for = |axis: LaneAxis, targets: &[Target]| {
+        let (mut kernel, facts) = (kernel.clone(), axis.turn_facts(facts));
+        axis.turn_kernel(&mut kernel);
+        let target = cost::choose_target(&survey, &facts, targets, overrides.lanes)?;
+        let tiling = Tiling::choose(&survey, &facts, target.lanes);
+        let efficiency = Tiling::efficiency(&survey, &facts, target.lanes);
+        let plan = Plan::new(prepare::prepare(module, kernel, &facts, &tiling)?, tiling, target)?;
+        let estimate = cost::estimate(&plan);
+        Ok::<_, Error>(Candidate { cost: estimate.in_vectors / efficiency, estimate, plan, axis })
     };
-    let mut plan = plan_for(cost::choose_target(&survey, facts, targets, overrides.lanes)?)?;
-    let is_free = overrides.lanes.is_none() && survey.exchanges_in.is_none();
-    if plan.target.lanes > 1 && is_free && cost::one_lane_is_faster(&plan) {
-        plan = plan_for(targets[targets.len() - 1])?;
+    let mut best = plan_for(LaneAxis::X, targets)?;
+    if !survey.may_wait && best.plan.regions.iter().any(cost::has_gathers) {
+        for axis in LaneAxis::alternatives(&kernel, facts) {
+            let turned = plan_for(axis, targets)?;
+            if turned.cost < WORTH_TURNING * best.cost {
+                best = turned;
+            }
+        }
     }
-    Ok(schedule::schedule(module, plan, overrides.gang))
+    let is_free = overrides.lanes.is_none() && survey.exchanges_in.is_none();
+    if is_free && best.plan.target.lanes > 1 && best.estimate.alone < best.estimate.in_vectors {
+        best = plan_for(best.axis, &targets[targets.len() - 1..])?;
+    }
+    Ok(schedule::schedule(module, best.plan, best.axis, overrides.gang))
 }

@@ -9,6 +9,7 @@
 use lanewright_ir::{IntCondition, KernelFailure, Module, Op, Terminator, Type};
 use smallvec::smallvec;
 
+use super::axes::LaneAxis;
 use super::linearize::linearize;
 use super::prepare::Input;
 use super::regions::{Carried, Plan, Region};
@@ -18,7 +19,7 @@ use crate::frame::Word;
 use crate::graph::{Node, Nodes, OpenEdge};
 use crate::vir::{Builder, Element, Program, Ty, Vop};
 
-pub fn schedule(module: &Module, plan: Plan, most_vectors: Option<u32>) -> (Program, Interface) {
+pub fn schedule(module: &Module, plan: Plan, axis: LaneAxis, most_vectors: Option<u32>) -> (Program, Interface) {
     let mut builder = Builder::new(plan.target);
     let mut failures = Vec::new();
     let (mut starts, mut transfers) = (vec![builder.current()], Vec::new());
@@ -38,13 +39,14 @@ pub fn schedule(module: &Module, plan: Plan, most_vectors: Option<u32>) -> (Prog
     let gangs: Vec<String> = gangs.iter().map(|gang| format!("{}x{}", gang.across, gang.down)).collect();
     let tile = if plan.tiling.group.is_some() { "a work-group" } else { "a tile" };
     let summary = format!(
-        "lanes: {}; one call runs {tile}; vectors in each region's gang: {}",
+        "lanes: {} along {}; one call runs {tile}; vectors in each region's gang: {}",
         plan.target.lanes,
+        ["x", "y", "z"][axis.0],
         gangs.join(", ")
     );
     let mut tiling = plan.tiling;
     (tiling.blocked, tiling.gang_lanes) = (plan.regions.iter().any(cost::prefers_blocks), gang_lanes);
-    (builder.finish(), Interface { frame: plan.frame, tiling, failures, summary })
+    (builder.finish(), Interface { frame: plan.frame, axis, tiling, failures, summary })
 }
 
 struct Scheduler<'a> {

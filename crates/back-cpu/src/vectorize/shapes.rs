@@ -18,13 +18,20 @@ pub struct Shape {
     pub stride: Option<i64>,
     /// The base has at least this many zeros at its low end.
     pub zeros: u32,
+    /// The stride holds from one vector to the next along x too.
+    pub runs_on: bool,
 }
 
 impl Shape {
-    pub const CONSTANT: Shape = Shape { variation: Variation::empty(), stride: Some(0), zeros: 0 };
+    pub const CONSTANT: Shape = Shape { variation: Variation::empty(), stride: Some(0), zeros: 0, runs_on: true };
+
+    /// Of a value that the lanes of each vector agree on.
+    pub fn uniform(variation: Variation) -> Shape {
+        Shape { variation, runs_on: !variation.contains(Variation::X), ..Shape::CONSTANT }
+    }
 
     pub fn varying(likely_stride: Option<i64>) -> Shape {
-        Shape { variation: Variation::all(), stride: likely_stride, zeros: 0 }
+        Shape { variation: Variation::all(), stride: likely_stride, zeros: 0, runs_on: false }
     }
 
     pub fn is_varying(self) -> bool {
@@ -46,7 +53,8 @@ impl Shape {
         if stride.is_none() || variation.contains(Variation::LANE) {
             return Shape::varying(stride);
         }
-        Shape { variation, stride, zeros: self.zeros.min(other.zeros) }
+        let runs_on = self.runs_on && other.runs_on && !choice.contains(Variation::X);
+        Shape { variation, stride, zeros: self.zeros.min(other.zeros), runs_on }
     }
 }
 
@@ -133,9 +141,9 @@ impl Transfer<'_> {
         match data.op {
             Op::Atomic(..) | Op::CompareExchange(_) if self.lanes > 1 => return Shape::varying(None),
             Op::Atomic(..) | Op::CompareExchange(_) => variation |= Variation::AXES,
-            Op::AssumeUniform => return Shape { variation: variation & Variation::AXES, ..Shape::CONSTANT },
+            Op::AssumeUniform => return Shape::uniform(variation & Variation::AXES),
             Op::Shuffle(_) if !self.operand(value, 1).is_uniform() => return Shape::varying(None),
-            Op::Shuffle(_) | Op::Ballot => return Shape { variation: Variation::AXES, ..Shape::CONSTANT },
+            Op::Shuffle(_) | Op::Ballot => return Shape::uniform(Variation::AXES),
             Op::Load(access) if access.volatile => variation |= Variation::AXES,
             _ => {}
         }
@@ -146,7 +154,11 @@ impl Transfer<'_> {
         };
         let wrap = |stride: i64| data.ty.sign_extend(stride as u64);
         match exact {
-            Some(stride) => Shape { variation, stride: Some(wrap(stride)), zeros: self.zeros(value).min(64) },
+            Some(stride) => {
+                let is_linear = operands().all(|shape| shape.runs_on) && self.linear_stride(value).is_some();
+                let runs_on = is_linear || (stride == 0 && !variation.contains(Variation::X));
+                Shape { variation, stride: Some(wrap(stride)), zeros: self.zeros(value).min(64), runs_on }
+            }
             None => Shape::varying(self.linear_stride(value).or_else(|| self.likely_stride(value)).map(wrap)),
         }
     }
@@ -224,6 +236,11 @@ impl Transfer<'_> {
             Op::SDiv | Op::UDiv | Op::LShr | Op::AShr if stride(1) == Some(0) => {
                 stride(0).filter(|stride| stride.unsigned_abs() <= 1).map(|_| 0)
             }
+            // The steps of a division by a reciprocal.
+            Op::UMulHigh | Op::SMulHigh if stride(1) == Some(0) => {
+                stride(0).filter(|stride| stride.unsigned_abs() <= 1).map(|_| 0)
+            }
+            Op::Abs => stride(0),
             Op::Mul | Op::Shl if stride(0) == Some(0) && stride(1) == Some(0) => Some(0),
             _ => None,
         }

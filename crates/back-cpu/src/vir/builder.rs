@@ -34,7 +34,9 @@ impl Builder {
         Builder { inner: graph::Builder::new(), target }
     }
 
-    pub fn finish(self) -> Program {
+    pub fn finish(mut self) -> Program {
+        self.graph.prune();
+        self.sink_masks();
         Program { graph: self.inner.graph, target: self.target }
     }
 
@@ -65,6 +67,10 @@ impl Builder {
 
     pub fn is_full(&self, mask: Node) -> bool {
         self.graph.constant(mask) == Some(self.all_ones(Ty::Mask))
+    }
+
+    pub fn is_empty(&self, mask: Node) -> bool {
+        self.graph.constant(mask) == Some(0)
     }
 
     /// The address at this offset in the frame.
@@ -130,6 +136,10 @@ impl Builder {
             Op::And if all_ones => a,
             Op::Or if all_ones => self.constant(ty, -1),
             Op::Sub => self.with_constant(Op::Add, a, constant.wrapping_neg()),
+            Op::Add if self.ramp_of(a).is_some() => {
+                let (start, step) = self.ramp_of(a)?;
+                self.add(Vop::Ramp { start: start.wrapping_add(constant), step }, ty, &[])
+            }
             Op::Add if addend != 0 => self.with_constant(Op::Add, term, addend.wrapping_add(constant)),
             Op::Mul if bits.is_power_of_two() => self.with_constant(Op::Shl, a, bits.trailing_zeros().into()),
             Op::Mul | Op::Shl if addend != 0 && ty.is_scalar() => {
@@ -137,7 +147,7 @@ impl Builder {
                 let [term, addend] = [term, addend].map(|part| self.with_constant(op, part, constant));
                 self.binary(Op::Add, term, addend)
             }
-            Op::And if self.is_zero_extended(a, bits) => a,
+            Op::And if ty != Ty::Mask && self.possible_bits(a, 4) & !bits == 0 => a,
             Op::Xor => {
                 let &[inner, first] = self.graph.operands_of(a, Op::Xor)? else { return None };
                 let first = self.graph.constant(first)?;
@@ -147,12 +157,41 @@ impl Builder {
         })
     }
 
-    /// Whether `node` has no bit set outside `kept`, because it was loaded from fewer bytes.
-    fn is_zero_extended(&self, node: Node, kept: u64) -> bool {
-        matches!(
-            (self.graph[node].op, kept),
-            (Vop::Load(1) | Vop::LoadLanes(1), 0xff) | (Vop::Load(2) | Vop::LoadLanes(2), 0xffff)
-        )
+    /// The bits of an integer that may be set, as far as `depth` operations show.
+    fn possible_bits(&self, node: Node, depth: u32) -> u64 {
+        let (data, all) = (&self.graph[node], self.all_ones(self.ty(node)));
+        let of = |index: usize| depth.checked_sub(1).map_or(all, |depth| self.possible_bits(data.args[index], depth));
+        let up_to = |bits: u64| u64::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0);
+        let count = || self.graph.constant(data.args[1]).map(|count| count as u32 % all.count_ones());
+        all & match data.op {
+            Vop::Const(bits) => bits,
+            Vop::Load(bytes @ (1 | 2)) | Vop::LoadLanes(bytes @ (1 | 2)) => (1 << (8 * bytes)) - 1,
+            Vop::Splat => of(0),
+            Vop::Arith(Op::And) => of(0) & of(1),
+            Vop::Arith(Op::Or | Op::Xor | Op::UMin | Op::UMax | Op::SMin | Op::SMax) => of(0) | of(1),
+            Vop::Arith(Op::Select) => of(1) | of(2),
+            Vop::Arith(Op::Add) => up_to(of(0).saturating_add(of(1))),
+            Vop::Arith(Op::Sub) if self.is_spread(node) => up_to(of(0)),
+            Vop::Arith(Op::LShr) => count().map_or(all, |count| of(0) >> count),
+            Vop::Arith(Op::Shl) => count().map_or(all, |count| of(0) << count),
+            _ => all,
+        }
+    }
+
+    /// Whether a difference is that of the greater and the lesser of two unsigned numbers.
+    fn is_spread(&self, difference: Node) -> bool {
+        let args = &self.graph[difference].args;
+        let greater = self.graph.operands_of(args[0], Op::UMax);
+        greater.is_some() && greater == self.graph.operands_of(args[1], Op::UMin)
+    }
+
+    /// The start and the step of lanes that are known.
+    fn ramp_of(&self, node: Node) -> Option<(i64, i64)> {
+        match self.graph[node].op {
+            Vop::Ramp { start, step } => Some((start, step)),
+            Vop::Const(bits) => Some((bits as i64, 0)),
+            _ => None,
+        }
     }
 
     fn fold_variables(&mut self, op: Op, a: Node, b: Node) -> Option<Node> {
@@ -216,13 +255,19 @@ impl Builder {
         let operands = self.ty(a);
         let ty = if operands.is_scalar() { Ty::I32 } else { Ty::Mask };
         let op = Op::ICmp(condition);
-        match (self.graph.constant(a), self.graph.constant(b)) {
-            (Some(x), Some(y)) => {
-                let holds = evaluate(op, Type::Bool, operands.element().ty(), &[x, y]) == Some(1);
-                self.constant(ty, if ty == Ty::Mask { -i64::from(holds) } else { holds.into() })
-            }
-            (Some(_), None) => self.compare(condition.swapped(), b, a),
-            _ => self.add(Vop::Arith(op), ty, &[a, b]),
+        if let (Some(a), Some(b)) = (self.ramp_of(a), self.ramp_of(b)) {
+            let element = operands.element().ty();
+            let holds = |lane: i64| {
+                let at =
+                    |(start, step): (i64, i64)| start.wrapping_add(step.wrapping_mul(lane)) as u64 & element.all_ones();
+                evaluate(op, Type::Bool, element, &[at(a), at(b)]) == Some(1)
+            };
+            let lanes = if ty == Ty::Mask { self.target.lanes.into() } else { 1 };
+            return self.constant(ty, (0..lanes).map(|lane| i64::from(holds(lane)) << lane).sum());
+        }
+        match self.graph.constant(a) {
+            Some(_) => self.compare(condition.swapped(), b, a),
+            None => self.add(Vop::Arith(op), ty, &[a, b]),
         }
     }
 

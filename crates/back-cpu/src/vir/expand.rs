@@ -11,8 +11,9 @@ const TWO_52: f64 = (1u64 << 52) as f64;
 
 impl Builder {
     /// Whether `compute` takes this operation on lanes. The others must be done lane by lane.
-    pub fn can_compute_lanes(op: Op, element: Element) -> bool {
-        !(element.is_wide() && matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem))
+    pub fn can_compute_lanes(&self, op: Op, element: Element) -> bool {
+        self.target.all_integer_operations
+            || !(element.is_wide() && matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem))
     }
 
     /// An integer operation of the scalar IR, on scalars or on lanes, with the results that the IR pins.
@@ -27,6 +28,7 @@ impl Builder {
                 let product = self.compute(Op::Mul, &[quotient, b]);
                 self.binary(Op::Sub, a, product)
             }
+            Op::SDiv | Op::UDiv if lanes && wide => self.divide_wide_lanes(op, a, b),
             Op::SDiv | Op::UDiv if lanes => self.divide_lanes(op, a, b),
             Op::SDiv | Op::UDiv => self.divide_scalars(op, a, b),
             Op::AShr if basic && wide => {
@@ -72,7 +74,6 @@ impl Builder {
             }
             Op::UMulHigh | Op::SMulHigh if lanes && wide => self.multiply_wide_high(op, a, b),
             Op::LeadingZeros if basic => self.leading_zeros(a),
-            Op::CountOnes if lanes => self.count_ones(a),
             _ if args.len() == 1 => self.convert(op, ty.element(), a),
             _ => self.binary(op, a, b),
         }
@@ -130,6 +131,35 @@ impl Builder {
         } else {
             self.convert(to_integer, Element::I32, exact)
         };
+        let all_ones = self.constant(self.ty(a), -1);
+        self.where_equal(b, 0, all_ones, quotient)
+    }
+
+    /// Multiplies by a reciprocal that is a little too small, then does the same with the remainder. The first step
+    /// leaves a quotient below 2^16, and the second falls short of that by at most 1.
+    fn divide_wide_lanes(&mut self, op: Op, a: Node, b: Node) -> Node {
+        /// More than the five roundings in a step can add.
+        const ALMOST_ONE: f64 = 1.0 - 4.0 * f64::EPSILON;
+        let [mut rest, divisor] =
+            [a, b].map(|operand| if op == Op::SDiv { self.compute(Op::Abs, &[operand]) } else { operand });
+        let whole = self.convert(Op::UnsignedToFloat, Element::F64, divisor);
+        let almost_one = self.float_constant(whole, ALMOST_ONE);
+        let (reciprocal, mut quotient) = (self.binary(Op::FDiv, almost_one, whole), self.constant(self.ty(a), 0));
+        for _ in 0..2 {
+            let dividend = self.convert(Op::UnsignedToFloat, Element::F64, rest);
+            let estimate = self.binary(Op::FMul, dividend, reciprocal);
+            let step = self.convert(Op::FloatToUnsigned, Element::I64, estimate);
+            let product = self.binary(Op::Mul, step, divisor);
+            (quotient, rest) = (self.binary(Op::Add, quotient, step), self.binary(Op::Sub, rest, product));
+        }
+        let (is_short, next) =
+            (self.compare(IntCondition::UnsignedGe, rest, divisor), self.with_constant(Op::Add, quotient, 1));
+        quotient = self.select(is_short, next, quotient);
+        if op == Op::SDiv {
+            let (signs, negated) = (self.binary(Op::Xor, a, b), self.negate(quotient));
+            let is_negative = self.compare_constant(IntCondition::SignedLt, signs, 0);
+            quotient = self.select(is_negative, negated, quotient);
+        }
         let all_ones = self.constant(self.ty(a), -1);
         self.where_equal(b, 0, all_ones, quotient)
     }
@@ -207,16 +237,16 @@ impl Builder {
         self.with_constant(Op::SMin, count, 32)
     }
 
-    /// Sums neighbouring fields of 1, 2, 4 bits and so on.
-    fn count_ones(&mut self, a: Node) -> Node {
-        let steps = (self.ty(a).element().bytes() * 8).ilog2();
-        (0..steps).fold(a, |sums, step| {
-            let field = 1 << step;
-            let even_fields = (u64::MAX / ((1 << field) + 1)) as i64;
-            let odd = self.with_constant(Op::LShr, sums, field);
-            let [even, odd] = [sums, odd].map(|part| self.with_constant(Op::And, part, even_fields));
-            self.binary(Op::Add, even, odd)
-        })
+    /// For each lane, the lane of the two 32-bit vectors together that `indices` names, modulo their length.
+    pub fn permute_two(&mut self, [a, b]: [Node; 2], indices: Node) -> Node {
+        let ty = self.ty(a);
+        if self.target.native_masks {
+            return self.add(Vop::PermuteTwo, ty, &[a, b, indices]);
+        }
+        let [low, high] = [a, b].map(|vector| self.add(Vop::Permute, ty, &[vector, indices]));
+        let lanes = self.target.lanes;
+        let bit = self.with_constant(Op::And, indices, lanes.into());
+        self.where_equal(bit, 0, low, high)
     }
 
     /// The low and the high 32 bits of 64-bit lanes.

@@ -6,6 +6,8 @@
 mod builder;
 mod control;
 mod expand;
+mod guards;
+mod sink;
 
 pub use builder::Builder;
 use lanewright_ir::{AtomicKind, Op, Type};
@@ -149,6 +151,8 @@ pub enum Vop {
     Bits,
     /// For each lane, the lane of the 32-bit vector `a` that `b` names, modulo the number of lanes.
     Permute,
+    /// The same for `a` followed by `b`, and the indices `c`. Only a target with native masks has it.
+    PermuteTwo,
     /// 64-bit lanes from the low halves `a` and the high halves `b`.
     Pair,
     /// The high halves of 64-bit lanes.
@@ -204,6 +208,7 @@ impl Operation for Vop {
             | Unsplat
             | Bits
             | Permute
+            | PermuteTwo
             | Pair
             | HighHalves
             | Interleave { .. } => Behavior::Pure,

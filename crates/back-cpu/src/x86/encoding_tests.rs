@@ -9,6 +9,8 @@ use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 use super::encode::{Address, Encoder, Fields, Operand};
 use super::opcodes::*;
 
+const COMPARISONS: &[Opcode] = &[CMPD, CMPQ, CMPUD, CMPUQ, CMPPS, CMPPD, TESTMD, TESTMQ, TESTNMD, TESTNMQ];
+
 /// Which fields an opcode takes. The disassembler rejects a wrong guess here.
 struct Syntax {
     /// The operands in the order that they are printed: `r` for reg, `v` for vvvv, `m` for r/m.
@@ -121,7 +123,7 @@ fn random_fields(opcode: Opcode, size: u8, evex: bool, syntax: &Syntax, random: 
     let own = if opcode.family == Family::MaskOp { 8 } else { 16 << u8::from(evex) };
     let reg = match opcode {
         KMOV_TO_GENERAL => random.u8(..16),
-        CMPD | CMPQ | CMPUD | CMPUQ | CMPPS | CMPPD if evex => random.u8(..8),
+        _ if evex && COMPARISONS.contains(&opcode) => random.u8(..8),
         _ if syntax.order.contains('r') => random.u8(..own),
         _ => opcode.digit,
     };
@@ -154,7 +156,7 @@ fn random_fields(opcode: Opcode, size: u8, evex: bool, syntax: &Syntax, random: 
     };
     let maskable = evex && !general_rm;
     let mask = if evex && indexed_by_vector { 1 + random.u8(..7) } else { u8::from(maskable) * random.u8(..8) };
-    let writes_vector = syntax.order != "mr" && !indexed_by_vector && !among(&[CMPD, CMPQ, CMPUD, CMPUQ, CMPPS, CMPPD]);
+    let writes_vector = syntax.order != "mr" && !indexed_by_vector && !among(COMPARISONS);
     Fields {
         vvvv: if syntax.order.contains('v') {
             random.u8(..own)

@@ -194,6 +194,9 @@ opcodes! {
     MULQ = EvexOnly 0x66 2 0x40 [W1 SWAP] "vpmullq";
     MULUDQ = Vector 0x66 1 0xf4 [WIDE SWAP] "vpmuludq";
     MULDQ = Vector 0x66 2 0x28 [WIDE SWAP] "vpmuldq";
+    MADDWD = Vector 0x66 1 0xf5 [SWAP NO_BROADCAST] "vpmaddwd";
+    MADDUBSW = Vector 0x66 2 0x04 [NO_BROADCAST] "vpmaddubsw";
+    SADBW = Vector 0x66 1 0xf6 [SWAP NO_BROADCAST] "vpsadbw";
     MINSD = Vector 0x66 2 0x39 [SWAP] "vpminsd";
     MINSQ = EvexOnly 0x66 2 0x39 [W1 SWAP] "vpminsq";
     MAXSD = Vector 0x66 2 0x3d [SWAP] "vpmaxsd";
@@ -235,6 +238,10 @@ opcodes! {
     CMPQ = EvexOnly 0x66 3 0x1f [W1] "vpcmpq";
     CMPUD = EvexOnly 0x66 3 0x1e "vpcmpud";
     CMPUQ = EvexOnly 0x66 3 0x1e [W1] "vpcmpuq";
+    TESTMD = EvexOnly 0x66 2 0x27 [SWAP] "vptestmd";
+    TESTMQ = EvexOnly 0x66 2 0x27 [W1 SWAP] "vptestmq";
+    TESTNMD = EvexOnly 0xf3 2 0x27 [SWAP] "vptestnmd";
+    TESTNMQ = EvexOnly 0xf3 2 0x27 [W1 SWAP] "vptestnmq";
 
     ADDPS = Vector 0 1 0x58 [SWAP] "vaddps";
     ADDPD = Vector 0x66 1 0x58 [WIDE SWAP] "vaddpd";

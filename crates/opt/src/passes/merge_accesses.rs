@@ -96,7 +96,7 @@ fn element(function: &Function, value: Value, kind: Kind) -> Option<Type> {
 /// The lengths of the vectors to make of elements of this size, longest first.
 fn lengths(bytes: u32) -> &'static [usize] {
     match bytes {
-        1 => &[16, 8, 4, 2],
+        1 => &[16, 8, 4, 3, 2],
         2 => &[8, 4, 2],
         4 => &[4, 3, 2],
         _ => &[2],

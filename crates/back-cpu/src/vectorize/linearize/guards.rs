@@ -1,7 +1,8 @@
 //! When to test a mask before a block: to skip it if no lane is on, or to run an unmasked copy if all are.
 
+use std::ops::Range;
+
 use lanewright_ir::Terminator;
-use smallvec::smallvec;
 
 use super::Linearizer;
 use super::waiting::Waiting;
@@ -11,19 +12,25 @@ use crate::vectorize::widen::Mask;
 pub const COPY_BUDGET: usize = 1000;
 /// Running this many vector instructions for nothing costs about as much as a test and its mispredictions.
 const WORTH_SKIPPING: usize = 12;
+/// Beside more vector instructions than this, making native masks costs too little to be worth a copy.
+const SHORT: usize = 200;
 
 impl Linearizer<'_, '_> {
-    /// About how many vector instructions a block and those that it dominates have, counted no further than `limit`.
-    fn dominated_size(&self, index: usize, limit: usize) -> usize {
+    /// About how many vector instructions these blocks have, counted no further than `limit`.
+    pub(super) fn size_of(&self, blocks: Range<usize>, limit: usize) -> usize {
         let region = self.widener.region;
         let mut size = 0;
-        for step in &region.order.steps[index..region.order.steps[index].dominated_end] {
+        for step in &region.order.steps[blocks] {
             size += (region.function[step.block].instructions.len() + 1) * self.widener.gang.size();
             if size > limit {
                 break;
             }
         }
         size
+    }
+
+    fn dominated_size(&self, index: usize, limit: usize) -> usize {
+        self.size_of(index..self.widener.region.order.steps[index].dominated_end, limit)
     }
 
     /// Whether a block has a loop, memory accesses or a way out that does something.
@@ -51,24 +58,35 @@ impl Linearizer<'_, '_> {
         let has_loop = || region.order.steps[index..step.dominated_end].iter().any(|step| step.loop_end.is_some());
         !step.cold
             && builder.target.lanes > 1
+            && mask.parts.iter().all(|&part| builder.is_full(part) || builder.graph.constant(part).is_none())
             && !mask.parts.iter().all(|&part| builder.is_full(part))
             && self.has_effects(index)
             && self.dominated_size(index, self.copy_budget) <= self.copy_budget
-            && (!builder.target.native_masks || has_loop())
+            && (!builder.target.native_masks || has_loop() || self.dominated_size(index, SHORT) <= SHORT)
+    }
+
+    pub(super) fn deserves_full_trips(&self, index: usize) -> bool {
+        let (region, step) = (self.widener.region, &self.widener.region.order.steps[index]);
+        step.loop_end.is_some_and(|end| {
+            !step.cold
+                && self.is_left_unevenly(index)
+                && self.size_of(index..end, self.copy_budget) <= self.copy_budget
+                && region.closing_test(index).is_some_and(|test| {
+                    region.is_guard(test) && self.widener.gang.is_split_by(region.shapes.of(test).variation)
+                })
+        })
     }
 
     /// Emits a block and all that it dominates for the case that every lane is on. Continues in the other case.
     pub(super) fn emit_full_copy(&mut self, index: usize, here: &Waiting) {
+        let (partial, mask) = (self.widener.builder.leave_unless_full(&here.mask.parts), self.widener.full_mask());
+        if partial.is_empty() {
+            return;
+        }
         self.copy_budget -= self.dominated_size(index, self.copy_budget);
-        let builder = &mut *self.widener.builder;
-        let all = builder.all(&here.mask.parts);
-        let [full, partial] = builder.branch(all);
-        builder.join(&[full], false);
-        let mask =
-            Mask { parts: smallvec![builder.full_mask(); here.mask.parts.len()], non_empty: true, only_guards: true };
         // All lanes are here, so none waits anywhere else.
         self.go_on(vec![Waiting { mask, ..here.clone() }]);
         self.run(index..self.widener.region.order.steps[index].dominated_end);
-        self.widener.builder.join(&[partial], false);
+        self.widener.builder.join(&partial, false);
     }
 }

@@ -36,6 +36,7 @@ pub fn linearize<'a>(widener: &mut Widener<'a>, mask: Mask, leave: &mut dyn FnMu
         leave,
         arrivals: BTreeMap::new(),
         loops: Vec::new(),
+        after_full_trips: Vec::new(),
         finished: Vec::new(),
     };
     linearizer.go_on(vec![Waiting { stop: Stop::block(0), mask, args: Vec::new() }]);
@@ -52,6 +53,8 @@ struct Linearizer<'a, 'b> {
     /// The mask with which each block ran.
     masks: Vec<Option<Mask>>,
     loops: Vec<OpenLoop>,
+    /// The paths out of the unmasked copy of a loop.
+    after_full_trips: Vec<Path>,
     finished: Vec<OpenEdge>,
     /// How many more instructions may be emitted twice, for the sake of guards.
     copy_budget: usize,
@@ -60,7 +63,10 @@ struct Linearizer<'a, 'b> {
 impl Linearizer<'_, '_> {
     /// Emits these blocks, of which the first dominates the rest, and the ends of the loops that begin in them.
     fn run(&mut self, blocks: Range<usize>) {
-        let outer_loops = self.loops.len();
+        self.run_within(blocks, self.loops.len());
+    }
+
+    fn run_within(&mut self, blocks: Range<usize>, outer_loops: usize) {
         while let Some((stop, paths)) = self.next_arrival(blocks.end, outer_loops) {
             let left = self.end_loops_before(stop, outer_loops);
             let mut waiting = waiting::merge(self.widener.builder, paths);
@@ -92,14 +98,20 @@ impl Linearizer<'_, '_> {
     }
 
     /// Runs a block, unless it turns out that no lane wants to.
-    fn enter(&mut self, index: usize, mut here: Waiting, waiting: Vec<Waiting>) {
-        if here.mask.only_guards && self.deserves_full_copy(index, &here.mask) {
+    fn enter(&mut self, index: usize, mut here: Waiting, mut waiting: Vec<Waiting>) {
+        let step = &self.widener.region.order.steps[index];
+        let has_full_trips = here.mask.only_guards && self.deserves_full_trips(index);
+        if here.mask.only_guards && !has_full_trips && self.deserves_full_copy(index, &here.mask) {
             self.emit_full_copy(index, &here);
             here.mask.only_guards = false;
         }
-        let cold = self.widener.region.order.steps[index].cold;
         // Inside a loop, if no lane waits anywhere else, then they are all here.
         here.mask.non_empty |= waiting.is_empty() && !self.loops.is_empty();
+        let (cold, before_full_trips) = (step.cold, has_full_trips.then(|| here.mask.clone()));
+        if has_full_trips {
+            self.copy_budget -= self.size_of(index..step.loop_end.unwrap_or(index), self.copy_budget);
+            self.run_full_trips(index, &mut here, &mut waiting);
+        }
         if !here.mask.non_empty && self.deserves_skip(index) {
             let any = self.widener.builder.any(&here.mask.parts);
             let [some, none] = self.widener.builder.branch(any);
@@ -113,15 +125,16 @@ impl Linearizer<'_, '_> {
             let edge = self.widener.builder.jump();
             self.widener.builder.join(&[edge], true);
         }
+        if step.loop_end.is_some() {
+            let entry_mask = before_full_trips.unwrap_or_else(|| here.mask.clone());
+            waiting = self.begin_loop(index, &mut here, entry_mask, waiting);
+        }
         self.block(index, here, waiting);
     }
 
-    fn block(&mut self, index: usize, mut here: Waiting, mut waiting: Vec<Waiting>) {
+    fn block(&mut self, index: usize, here: Waiting, mut waiting: Vec<Waiting>) {
         let region = self.widener.region;
-        let (step, block) = (&region.order.steps[index], &region.function[region.order.steps[index].block]);
-        if step.loop_end.is_some() {
-            waiting = self.begin_loop(index, &mut here, waiting);
-        }
+        let block = &region.function[region.order.steps[index].block];
         block.params.iter().zip(here.args).for_each(|(&param, parts)| self.widener.define(param, parts));
         self.masks[index] = Some(here.mask.clone());
         self.widener.mask = here.mask.clone();
@@ -133,7 +146,10 @@ impl Linearizer<'_, '_> {
                 if self.widener.gang.is_split_by(self.widener.shape(*condition).variation) =>
             {
                 let only_guards = here.mask.only_guards && region.is_guard(*condition);
-                for (edge, holds) in edges.iter().zip([true, false]) {
+                let mut sides = [(&edges[0], true), (&edges[1], false)];
+                // The lanes that leave are set aside first, so that the block's mask dies where the next is made.
+                sides.sort_by_key(|(edge, _)| std::cmp::Reverse(region.order.stop(index, edge.target)));
+                for (edge, holds) in sides {
                     let part = |part: usize| {
                         let lanes = self.widener.lanes(*condition, part);
                         let lanes = if holds { lanes } else { self.widener.builder.not(lanes) };

@@ -49,7 +49,10 @@ pub fn prepare(
     bulk::expand(&mut function);
     let interleaved = private::interleavable(&function, tiling.lanes);
     let (mut prepared, notes) = inputs::lower(module, function, facts, tiling, &interleaved)?;
-    narrow::narrow(&mut prepared.function, &notes);
+    // One lane is better served by the processor's own 64-bit addressing.
+    if tiling.lanes > 1 {
+        narrow::narrow(&mut prepared.function, &notes);
+    }
     lanewright_opt::tidy(&mut prepared.function);
     Ok(prepared)
 }

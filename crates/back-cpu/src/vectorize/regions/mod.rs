@@ -8,9 +8,12 @@ mod carried;
 mod extra_barriers;
 mod extract;
 mod strides;
+mod tables;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanewright_ir::{Function, Op, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
+pub use tables::Table;
 
 use super::divergence::Variation;
 use super::order::Order;
@@ -40,6 +43,8 @@ pub struct Region {
     /// For each parameter after the inputs, its index in `Plan::carried`.
     pub carried_in: Vec<usize>,
     pub exits: RegionExits,
+    /// The loads that permutes can stand in for.
+    pub tables: FxHashMap<Value, Table>,
     uses: SecondaryMap<Value, u32>,
 }
 
@@ -79,7 +84,10 @@ impl Plan {
         let carried =
             carried_types.into_iter().zip(shapes).map(|(ty, shape)| carry(ty, shape.unwrap_or(Shape::CONSTANT)));
         let carried = carried.collect::<Result<_, _>>()?;
-        regions.iter_mut().for_each(Region::find_exits);
+        for region in &mut regions {
+            region.find_exits();
+            region.tables = tables::find(region, &inputs, target);
+        }
         let loses_lanes = |region: &Region| region.exits.may_diverge && region.exits.may_finish;
         let alive = regions.iter().any(loses_lanes).then(|| carry(Type::Bool, Shape::varying(None))).transpose()?;
         Ok(Plan { regions, inputs, carried, alive, frame, tiling, target })
@@ -89,12 +97,12 @@ impl Plan {
 fn input_shape(input: Input, tiling: &Tiling) -> Shape {
     let stride = Some(i64::from(tiling.lanes > 1));
     match input {
-        Input::Position(0) => Shape { variation: Variation::X, stride, zeros: tiling.lanes.ilog2() },
-        Input::Position(axis) if tiling.fixed_extent(axis) != Some(1) => {
-            Shape { variation: Variation::axis(axis), ..Shape::CONSTANT }
+        Input::Position(0) => {
+            Shape { variation: Variation::X, stride, zeros: tiling.lanes.ilog2(), runs_on: tiling.lanes > 1 }
         }
-        Input::Lane => Shape { stride, zeros: 32, ..Shape::CONSTANT },
-        Input::Vector => Shape { variation: Variation::AXES, ..Shape::CONSTANT },
+        Input::Position(axis) if tiling.fixed_extent(axis) != Some(1) => Shape::uniform(Variation::axis(axis)),
+        Input::Lane => Shape { stride, zeros: 32, runs_on: false, ..Shape::CONSTANT },
+        Input::Vector => Shape::uniform(Variation::AXES),
         Input::Position(_) | Input::Word { .. } | Input::Storage { .. } => Shape::CONSTANT,
     }
 }
@@ -133,7 +141,8 @@ impl Region {
         lanewright_opt::remove_dead_code(&mut function);
         let order = Order::new(&mut function);
         let uses = lanewright_opt::analysis::use_counts(&function, &lanewright_ir::Cfg::new(&function));
-        Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits: RegionExits::default() }
+        let (exits, tables) = Default::default();
+        Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits, tables }
     }
 
     pub fn is_used(&self, value: Value) -> bool {
@@ -155,6 +164,31 @@ impl Region {
             }
         }
         false
+    }
+
+    /// Whether lanes leave a loop at times that depend on more than their ids.
+    pub fn trips_depend_on_data(&self, header: usize) -> bool {
+        let steps = &self.order.steps[header..self.order.steps[header].loop_end.unwrap_or(header)];
+        let on_data = |terminator: &Terminator| {
+            terminator
+                .operand()
+                .is_some_and(|condition| self.shapes.of(condition).is_varying() && !self.is_guard(condition))
+        };
+        self.shapes.divergence.loops[header].contains(Variation::LANE)
+            && steps.iter().any(|step| on_data(&self.function[step.block].terminator))
+    }
+
+    /// The test of a loop that has one way round and one way out, at the end of its trip.
+    pub fn closing_test(&self, header: usize) -> Option<Value> {
+        let (end, exit) = (self.order.steps[header].loop_end?, self.order.exit(header)?);
+        let ends_trip = |terminator: &&Terminator| {
+            terminator.successors().any(|target| [header, exit].contains(&self.order.index(target)))
+        };
+        let mut ends =
+            self.order.steps[header..end].iter().map(|step| &self.function[step.block].terminator).filter(ends_trip);
+        let (Terminator::Branch(condition, edges), None) = (ends.next()?, ends.next()) else { return None };
+        let [a, b] = edges.each_ref().map(|edge| self.order.index(edge.target));
+        (a.min(b) == header && a.max(b) == exit).then_some(*condition)
     }
 
     /// If the block at `index` ends at a barrier: the region that follows, and what is carried into it.

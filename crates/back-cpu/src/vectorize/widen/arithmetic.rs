@@ -35,7 +35,9 @@ impl Widener<'_> {
                 self.builder.convert_number(data.op, Element::of(data.ty), args[0])
             }
             op if from.is_float() => float(self.builder, op, data.flags, Element::of(data.ty), &args),
-            op if in_lanes && !Builder::can_compute_lanes(op, Element::of(from)) => self.lane_by_lane(op, part, &args),
+            op if in_lanes && !self.builder.can_compute_lanes(op, Element::of(from)) => {
+                self.lane_by_lane(op, part, &args)
+            }
             op if matches!(from, Type::I8 | Type::I16) => short_integer(self.builder, op, from, &args),
             op => integer(self.builder, op, &args),
         };

@@ -4,7 +4,7 @@
 //! |----------------------------------|--------------------------------------------------|
 //! | uniform                          | a scalar load                                    |
 //! | consecutive                      | one load                                         |
-//! | probably consecutive             | a test, then one load or a gather                |
+//! | probably one of those two        | a test, then one load or a gather                |
 //! | a few elements apart             | a few loads and permutes                         |
 //! | anywhere in a small table        | permutes of the table                            |
 //! | anywhere, for a row of elements  | a 16-byte load for each lane, then a transposition |
@@ -14,14 +14,12 @@
 use lanewright_ir::{IntCondition, Number, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::Widener;
 use super::places::{LaneValues, Places, Row, full_or_masked, row_addresses, test_stride, transpose};
+use super::{Widener, spans, tables};
+use crate::frame::Word;
 use crate::graph::{Node, Nodes};
-use crate::vectorize::prepare::{Input, is_narrow_address};
-use crate::vir::{Builder, Element, MAX_LANES, Ty, Vop};
-
-/// The most vectors that are loaded and permuted in place of a gather.
-pub const MOST_PERMUTES: u32 = 4;
+use crate::vectorize::regions::Table;
+use crate::vir::{Builder, Element, Ty, Vop};
 
 impl Widener<'_> {
     pub(super) fn load(&mut self, value: Value) {
@@ -31,8 +29,8 @@ impl Widener<'_> {
         // Each part's elements, one part after another.
         let loaded = if self.shape(pointer).is_uniform() {
             self.load_uniform(value, row)
-        } else if let Some(size) = self.small_table(pointer, row) {
-            self.look_up(pointer, row, size)
+        } else if let Some(&table) = self.region.tables.get(&value) {
+            self.look_up(pointer, row, table)
         } else {
             self.load_lanes(pointer, row)
         };
@@ -51,60 +49,34 @@ impl Widener<'_> {
     fn load_uniform(&mut self, value: Value, row: Row) -> Nodes {
         let (shape, pointer) = (self.shape(value), self.region.function[value].operands[0]);
         let count = self.distinct_parts(shape);
-        let ty = if row.element.is_float() { Ty::Lanes(row.element) } else { Ty::Scalar(row.element) };
         let is_half = matches!(self.region.function[value].ty, Type::F16 | Type::Vector(Number::F16, _));
         let mut loaded = Nodes::new();
         for (part, places) in self.places(pointer, count).into_iter().enumerate() {
-            // A vector with no lane on may have any address, so it reads the frame instead.
-            let (active, harmless) = (self.is_active(part, count), self.builder.frame(0));
-            let (first, _) = places.scattered(self.builder);
-            let first = self.builder.select(active, first, harmless);
-            for element in 0..row.count {
-                let address = self.builder.with_constant(Op::Add, first, (element * row.bytes).into());
-                let element = self.builder.add(Vop::Load(row.bytes as u8), ty, &[address]);
+            let (active, (first, _)) = (self.is_active(part, count), places.scattered(self.builder));
+            for element in load_scalars(self.builder, row, first, active) {
                 loaded.push(if shape.is_varying() || is_half { self.builder.splat(element) } else { element });
             }
         }
         loaded
     }
 
-    /// The size of the variable that `pointer` points into, if permutes can stand in for a gather from it.
-    fn small_table(&self, pointer: Value, row: Row) -> Option<u32> {
-        let (_, Input::Word { size, .. } | Input::Storage { size, .. }) = self.allocation(pointer)? else {
-            return None;
-        };
-        let fits =
-            |size: &u32| size.is_multiple_of(4) && (4..=MOST_PERMUTES * 4 * self.builder.target.lanes).contains(size);
-        let shape = self.shape(pointer);
-        let would_gather = shape.is_varying() && is_narrow_address(&self.region.function, pointer);
-        size.filter(fits).filter(|_| would_gather && row.total() == 4 && row.count == 1 && row.align >= 4)
-    }
-
-    fn look_up(&mut self, pointer: Value, row: Row, size: u32) -> Nodes {
+    fn look_up(&mut self, pointer: Value, row: Row, table: Table) -> Nodes {
         let operands = &self.region.function[pointer].operands;
-        let (start, lanes, parts) = (self.part(operands[0], 0), self.builder.target.lanes, self.gang.size());
-        let load_piece = |first: u32| {
-            let address = self.builder.with_constant(Op::Add, start, (4 * first).into());
-            let present = self.builder.constant(Ty::Mask, (1 << (size / 4 - first).min(lanes)) - 1);
-            (first, self.builder.add(Vop::LoadLanes(4), Ty::Lanes(row.element), &[address, present]))
+        let base = self.part(operands[0], 0);
+        let offsets: Nodes = (0..self.gang.size()).map(|part| self.lanes(operands[1], part)).collect();
+        let permute = |builder: &mut Builder| {
+            offsets.iter().map(|&offsets| tables::look_up(builder, row, table, base, offsets)).collect()
         };
-        let pieces: SmallVec<[(u32, Node); 4]> = (0..size / 4).step_by(lanes as usize).map(load_piece).collect();
-        let look_up_part = |part: usize| {
-            let offsets = self.lanes(operands[1], part);
-            let builder = &mut *self.builder;
-            let (indices, nothing) =
-                (builder.with_constant(Op::LShr, offsets, 2), builder.undef(Ty::Lanes(row.element)));
-            pieces.iter().fold(nothing, |earlier, &(first, piece)| {
-                let picked = builder.add(Vop::Permute, Ty::Lanes(row.element), &[piece, indices]);
-                let is_here = builder.compare_constant(IntCondition::SignedGt, indices, i64::from(first) - 1);
-                builder.select(is_here, picked, earlier)
-            })
-        };
-        (0..parts).map(look_up_part).collect()
+        let Some(argument) = table.in_argument else { return permute(self.builder) };
+        let size = self.builder.add(Vop::Word(row.frame.offset(Word::ArgumentSize(argument))), Ty::I64, &[]);
+        let end = i64::from(table.start) + 4 * i64::from(table.words);
+        let is_whole = self.builder.compare_constant(IntCondition::UnsignedGe, size, end);
+        let places = self.places(pointer, offsets.len());
+        self.builder.choose(is_whole, true, permute, |builder| load_gang(builder, row, &places, &self.mask.parts))
     }
 
     fn load_lanes(&mut self, pointer: Value, row: Row) -> Nodes {
-        let (places, likely) = (self.places(pointer, self.gang.size()), self.likely_consecutive(pointer, row));
+        let (places, likely) = (self.places(pointer, self.gang.size()), self.likely_stride(pointer, row));
         let masks = &self.mask.parts;
         let Some(stride) = likely else { return load_gang(self.builder, row, &places, masks) };
         let (holds, strided) = test_stride(self.builder, &places, masks, stride);
@@ -115,6 +87,18 @@ impl Widener<'_> {
             |builder| load_gang(builder, row, &places, masks),
         )
     }
+}
+
+/// The row at one address. A vector with no lane `active` may have any address, so it reads the frame instead.
+fn load_scalars(builder: &mut Builder, row: Row, first: Node, active: Node) -> Nodes {
+    let ty = if row.element.is_float() { Ty::Lanes(row.element) } else { Ty::Scalar(row.element) };
+    let harmless = builder.frame(0);
+    let first = builder.select(active, first, harmless);
+    let load = |index: u32| {
+        let address = builder.with_constant(Op::Add, first, (index * row.bytes).into());
+        builder.add(Vop::Load(row.bytes as u8), ty, &[address])
+    };
+    (0..row.count).map(load).collect()
 }
 
 fn load_gang(builder: &mut Builder, row: Row, places: &[Places], masks: &[Node]) -> Nodes {
@@ -139,25 +123,33 @@ fn load_gang(builder: &mut Builder, row: Row, places: &[Places], masks: &[Node])
 
 fn gains_from_full_mask(builder: &Builder, row: Row, places: Places) -> bool {
     let consecutive = places.stride() == Some(row.total().into());
+    if places.stride() == Some(0) {
+        return false;
+    }
     if row.is_split_at(places) {
         let short = row.bytes < 4 && places.stride() == Some(row.bytes.into());
-        return is_permutable(row, places) || (short && !builder.target.native_masks);
+        return spans::can_load(builder.target, row, places) || (short && !builder.target.native_masks);
     }
     let is_fused = row.bytes < 4 || (row.total() == 8 && consecutive);
     !is_fused || gains_from_full_mask(builder, row.fused(), places)
 }
 
-fn is_permutable(row: Row, places: Places) -> bool {
-    let few_apart = |stride: i64| stride != 4 && stride % 4 == 0 && stride.unsigned_abs() <= (4 * MOST_PERMUTES).into();
-    row.bytes == 4 && places.stride().is_some_and(few_apart)
-}
-
 fn load_row(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Nodes {
     let (whole, full) = (!row.is_split_at(places), builder.is_full(mask));
-    if whole && row.bytes < 4 {
+    if builder.is_empty(mask) {
+        smallvec![builder.constant(Ty::Lanes(row.element), 0); row.count as usize]
+    } else if let Places::Strided { first, stride: 0 } = places {
+        let any = builder.any(&[mask]);
+        load_scalars(builder, row, first, any).into_iter().map(|element| builder.splat(element)).collect()
+    } else if whole && row.bytes < 4 {
         let words = load_row(builder, row.fused(), places, mask);
         let starts = (0..row.total()).step_by(row.bytes as usize);
         starts.map(|start| builder.with_constant(Op::LShr, words[start as usize / 4], (start % 4 * 8).into())).collect()
+    } else if let Places::Strided { first, stride } = places
+        && full
+        && spans::can_load(builder.target, row, places)
+    {
+        spans::load(builder, row, first, stride)
     } else if whole && row.total() == 8 && (places.stride() == Some(8) || !full) {
         let fused = load_element(builder, row.fused(), places, mask);
         let (low, high) = builder.halves(fused);
@@ -184,8 +176,8 @@ fn load_element(builder: &mut Builder, row: Row, places: Places, mask: Node) -> 
         {
             builder.add(Vop::LoadLanes(row.bytes as u8), ty, &[first, mask])
         }
-        Places::Strided { first, stride } if full && is_permutable(row, places) => {
-            load_and_permute(builder, row, first, stride / 4)
+        Places::Strided { first, stride } if full && spans::can_load(builder.target, row, places) => {
+            spans::load(builder, row, first, stride)[0]
         }
         _ if row.bytes >= 4 => {
             let (base, offsets) = places.scattered(builder);
@@ -204,28 +196,6 @@ fn load_element(builder: &mut Builder, row: Row, places: Places, mask: Node) -> 
             results.vector(builder)
         }
     }
-}
-
-/// Loads all from the lowest lane's element to the highest's, which are `step` elements apart, and picks them out.
-fn load_and_permute(builder: &mut Builder, row: Row, first: Node, step: i64) -> Node {
-    let (ty, lanes) = (Ty::Lanes(row.element), i64::from(builder.target.lanes));
-    let (lowest, highest) = ((step * (lanes - 1)).min(0), (step * (lanes - 1)).max(0));
-    let mut result = builder.undef(ty);
-    for start in (lowest..=highest).step_by(lanes as usize) {
-        let start = start.min(highest + 1 - lanes);
-        let index_of = |lane: i64| Some(lane * step - start).filter(|index| (0..lanes).contains(index));
-        let address = builder.with_constant(Op::Add, first, 4 * start);
-        let indices: [u8; MAX_LANES] = std::array::from_fn(|lane| index_of(lane as i64).unwrap_or(0) as u8);
-        let (piece, indices) = (
-            builder.load_vector(row.element, address),
-            builder.add(Vop::Pattern(indices), Ty::Lanes(Element::I32), &[]),
-        );
-        let picked = builder.add(Vop::Permute, ty, &[piece, indices]);
-        let here =
-            builder.constant(Ty::Mask, (0..lanes).filter(|&lane| index_of(lane).is_some()).map(|lane| 1 << lane).sum());
-        result = builder.select(here, picked, result);
-    }
-    result
 }
 
 /// There is no gather of bytes, so this gathers the aligned words that hold them. Those cannot cross a page.

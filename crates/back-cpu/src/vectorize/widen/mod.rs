@@ -8,7 +8,9 @@ mod atomics;
 mod exchanges;
 mod loads;
 mod places;
+mod spans;
 mod stores;
+mod tables;
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{MemoryOrder, Op, Type, Value};
@@ -78,6 +80,10 @@ impl<'a> Widener<'a> {
         Widener { builder, plan, region, gang, mask, values, elements: FxHashMap::default() }
     }
 
+    pub fn full_mask(&mut self) -> Mask {
+        Mask { parts: smallvec![self.builder.full_mask(); self.gang.size()], non_empty: true, only_guards: true }
+    }
+
     pub fn shape(&self, value: Value) -> Shape {
         self.region.shapes.of(value)
     }
@@ -85,6 +91,27 @@ impl<'a> Widener<'a> {
     /// How many of a value's parts can differ.
     pub fn distinct_parts(&self, shape: Shape) -> usize {
         if self.gang.is_split_by(shape.variation) { self.gang.size() } else { 1 }
+    }
+
+    /// The parts of a value from which `parts_from` gives all.
+    pub fn leaders(&self, shape: Shape) -> impl Iterator<Item = usize> + use<> {
+        let is_split_down = self.gang.down > 1 && shape.variation.contains(Variation::Y);
+        let (count, step) = match shape.runs_on {
+            true => (if is_split_down { self.gang.down as usize } else { 1 }, self.gang.across as usize),
+            false => (self.distinct_parts(shape), 1),
+        };
+        (0..count).map(move |index| index * step)
+    }
+
+    pub fn parts_from(&mut self, leaders: &[Node], shape: Shape) -> Nodes {
+        let across = if shape.runs_on { self.gang.across as usize } else { 1 };
+        let step = shape.stride.unwrap_or(0).wrapping_mul(self.builder.target.lanes.into());
+        let part =
+            |part: usize| match (leaders[part / across % leaders.len()], step.wrapping_mul((part % across) as i64)) {
+                (leader, 0) => leader,
+                (leader, distance) => self.builder.with_constant(Op::Add, leader, distance),
+            };
+        (0..self.gang.size()).map(part).collect()
     }
 
     /// `parts` has one node for each vector, or one for all.

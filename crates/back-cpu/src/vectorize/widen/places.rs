@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Widener;
 use crate::frame::Frame;
 use crate::graph::{Node, Nodes};
-use crate::vectorize::prepare::{Input, is_narrow_address};
+use crate::vectorize::prepare::is_narrow_address;
 use crate::vir::{Builder, Element, Ty, Vop};
 
 /// A constant up to this size may be moved out of a narrow offset. `LaunchFacts::SMALL` leaves room for it.
@@ -52,9 +52,11 @@ impl Row<'_> {
         Row { element, bytes, count: self.total() / bytes, ..self }
     }
 
-    /// Whether the row's elements are best moved apart: each lane's row overlaps the next, or there is only one.
+    /// Whether the row's elements are best moved apart: each lane's row overlaps the next, they fill no whole words,
+    /// or there is only one.
     pub fn is_split_at(self, places: Places) -> bool {
         self.count == 1
+            || (self.bytes < 4 && self.count == 3)
             || matches!(places, Places::Strided { stride, .. } if stride.unsigned_abs() < self.total().into())
     }
 }
@@ -202,14 +204,6 @@ fn lane_address(builder: &mut Builder, element: Element, offset: u32, lane: Node
 }
 
 impl<'a> Widener<'a> {
-    /// The input that a narrow address is an offset of.
-    pub(super) fn allocation(&self, pointer: Value) -> Option<(Value, Input)> {
-        let function = &self.region.function;
-        let input = if is_narrow_address(function, pointer) { function[pointer].operands[0] } else { pointer };
-        let index = function.params().iter().position(|&param| param == input)?;
-        Some((input, *self.plan.inputs.get(index)?))
-    }
-
     pub(super) fn row(&self, pointer: Value, ty: Type, access: Access) -> Row<'a> {
         let (scalar, count) =
             if let Type::Vector(number, count) = ty { (number.into(), count.into()) } else { (ty, 1) };
@@ -252,10 +246,12 @@ impl<'a> Widener<'a> {
         (0..count).map(places).collect()
     }
 
-    /// The stride that a varying address probably has, if that would make the access consecutive.
-    pub(super) fn likely_consecutive(&self, pointer: Value, row: Row) -> Option<i64> {
+    /// The stride that a varying address probably has, if that would make the access consecutive or uniform.
+    pub(super) fn likely_stride(&self, pointer: Value, row: Row) -> Option<i64> {
         let shape = self.shape(pointer);
-        shape.stride.filter(|&stride| shape.is_varying() && [row.bytes, row.total()].map(i64::from).contains(&stride))
+        shape
+            .stride
+            .filter(|&stride| shape.is_varying() && [0, row.bytes, row.total()].map(i64::from).contains(&stride))
     }
 }
 

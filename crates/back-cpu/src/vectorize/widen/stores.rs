@@ -3,8 +3,8 @@
 use lanewright_ir::{Op, Value};
 use smallvec::SmallVec;
 
-use super::Widener;
 use super::places::{LaneValues, Places, Row, full_or_masked, row_addresses, test_stride, transpose};
+use super::{Widener, spans};
 use crate::graph::{Node, Nodes};
 use crate::vir::{Builder, Element, Ty, Vop};
 
@@ -22,7 +22,8 @@ impl Widener<'_> {
         let rows: SmallVec<[Nodes; 4]> = (0..self.gang.size())
             .map(|part| elements.iter().map(|&element| self.lanes(element, part)).collect())
             .collect();
-        let (places, likely) = (self.places(pointer, rows.len()), self.likely_consecutive(pointer, row));
+        let (places, likely) =
+            (self.places(pointer, rows.len()), self.likely_stride(pointer, row).filter(|&stride| stride != 0));
         let masks = &self.mask.parts;
         let store = |builder: &mut Builder, places: &[Places]| store_gang(builder, row, places, &rows, masks);
         match likely {
@@ -64,11 +65,24 @@ fn store_gang(builder: &mut Builder, row: Row, places: &[Places], rows: &[Nodes]
     } else {
         consecutive && row.owned
     };
-    if masks_are_cheap { store_parts(builder, masks) } else { full_or_masked(builder, masks, store_parts) }
+    if masks_are_cheap || places[0].stride() == Some(0) {
+        store_parts(builder, masks)
+    } else {
+        full_or_masked(builder, masks, store_parts)
+    }
 }
 
 fn store_row(builder: &mut Builder, row: Row, places: Places, values: &[Node], mask: Node) {
     let (whole, full) = (!row.is_split_at(places), builder.is_full(mask));
+    match places {
+        _ if builder.is_empty(mask) => return,
+        Places::Strided { first, stride: 0 } => return store_last(builder, row, first, values, mask),
+        Places::Strided { first, .. } if full && spans::can_store(builder.target, row, places) => {
+            let fused = (row.bytes < 4).then(|| [fuse(builder, row, values)]);
+            return spans::store(builder, row, first, fused.as_ref().map_or(values, |fused| fused));
+        }
+        _ => {}
+    }
     if whole && (row.bytes < 4 || (row.total() == 8 && (places.stride() == Some(8) || !full))) {
         let pieces = values.chunks((row.count / row.fused().count) as usize);
         let fused: Nodes = pieces.map(|piece| fuse(builder, row, piece)).collect();
@@ -117,6 +131,19 @@ fn store_row(builder: &mut Builder, row: Row, places: Places, values: &[Node], m
             });
         }
     }
+}
+
+/// Of the lanes that write to one address, only the last leaves anything there.
+fn store_last(builder: &mut Builder, row: Row, first: Node, values: &[Node], mask: Node) {
+    let (any, bits) = (builder.any(&[mask]), builder.bits(mask));
+    builder.when(any, |builder| {
+        let zeros = builder.compute(Op::LeadingZeros, &[bits]);
+        let lane = builder.with_constant(Op::Xor, zeros, 31);
+        let lane = builder.convert(Op::ZExt, Element::I64, lane);
+        let last = |&value: &Node| LaneValues::of_vector(builder, value, row.frame.scratch(0)).get(builder, lane);
+        let values: Nodes = values.iter().map(last).collect();
+        store_scalars(builder, row, first, &values);
+    });
 }
 
 fn store_consecutive(builder: &mut Builder, row: Row, first: Node, value: Node, mask: Node) {

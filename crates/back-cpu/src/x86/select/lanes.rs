@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Halves, Selector, by_width};
 use crate::graph::Node;
+use crate::regalloc::Class;
 use crate::vir::{Element, Vop};
 use crate::x86::mir::{Form, Inst, Masking};
 use crate::x86::opcodes::*;
@@ -23,6 +24,9 @@ impl Selector<'_> {
             Op::Fma => return self.fma(args, element),
             Op::Shl | Op::LShr | Op::AShr | Op::RotateLeft => return self.shift(op, args, element),
             Op::SMulHigh | Op::UMulHigh => return smallvec![self.multiply_high(op, args)],
+            Op::CountOnes => {
+                return self.halves(args[0]).into_iter().map(|half| self.count_ones(half, element)).collect();
+            }
             Op::Round(rounding) => {
                 let inst = Inst::new(Form::Unary, by_width(element, ROUNDPS, ROUNDPD), length);
                 return self.each_half(inst.with_immediate(rounding_control(rounding)), args);
@@ -88,6 +92,25 @@ impl Selector<'_> {
                 .each_half(Inst::new(Form::Shift, by_constant, length).with_immediate(count as i32 & 63), &args[..1]),
             None => self.each_half(Inst::new(Form::Binary, by_lanes, length), args),
         }
+    }
+
+    /// Looks up the count of each half of a byte, and sums a lane's bytes.
+    fn count_ones(&mut self, vector: Node, element: Element) -> Node {
+        let length = self.length(element);
+        let counts = self.pooled(Class::Vector, std::array::from_fn(|at| (at % 16).count_ones() as u8));
+        let [nibbles, bytes, shorts, zero] = [0x0f0f_0f0f, 0x0101_0101, 0x0001_0001, 0]
+            .map(|bits| self.pooled(Class::Vector, std::array::from_fn(|at| u32::to_le_bytes(bits)[at % 4])));
+        let upper = self.vector(Inst::new(Form::Shift, SRLD, length).with_immediate(4), &[vector]);
+        let [low, high] = [vector, upper].map(|half| {
+            let nibble = self.vector_binary(PAND, length, half, nibbles);
+            self.vector_binary(SHUFB, length, counts, nibble)
+        });
+        let in_bytes = self.vector_binary(ADDD, length, low, high);
+        if element.is_wide() {
+            return self.vector_binary(SADBW, length, in_bytes, zero);
+        }
+        let in_shorts = self.vector_binary(MADDUBSW, length, in_bytes, bytes);
+        self.vector_binary(MADDWD, length, in_shorts, shorts)
     }
 
     /// Multiplies the even lanes and the odd lanes apart, to 64 bits each.

@@ -81,22 +81,27 @@ impl Selector<'_> {
     fn comparison(&mut self, node: Node, only: Option<Node>) -> Node {
         let data = &self.vir[node];
         let element = self.vir[data.args[0]].ty.element();
+        let is_with_zero = self.evex() && self.vir.constant(data.args[1]) == Some(0);
+        let tested = self.vir.operands_of(data.args[0], Op::And).filter(|_| is_with_zero);
         let (opcode, predicate) = match data.op {
-            Vop::Arith(Op::FCmp(condition)) => (by_width(element, CMPPS, CMPPD), float_predicate(condition)),
+            Vop::Arith(Op::FCmp(condition)) => (by_width(element, CMPPS, CMPPD), Some(float_predicate(condition))),
+            Vop::Arith(Op::ICmp(IntCondition::Ne)) if tested.is_some() => (by_width(element, TESTMD, TESTMQ), None),
+            Vop::Arith(Op::ICmp(IntCondition::Eq)) if tested.is_some() => (by_width(element, TESTNMD, TESTNMQ), None),
             Vop::Arith(Op::ICmp(condition)) if self.evex() => {
                 let signed = condition.is_signed();
                 (
                     if signed { by_width(element, CMPD, CMPQ) } else { by_width(element, CMPUD, CMPUQ) },
-                    int_predicate(condition),
+                    Some(int_predicate(condition)),
                 )
             }
             Vop::Arith(Op::ICmp(condition)) => return self.basic_comparison(condition, data.args[0], data.args[1]),
             _ => unreachable!("only comparisons are compared"),
         };
         let masking = if only.is_some() { Masking::Masked } else { Masking::None };
-        let inst = Inst { masking, ..Inst::new(Form::Binary, opcode, self.length(element)).with_immediate(predicate) };
+        let inst = Inst { masking, immediate: predicate, ..Inst::new(Form::Binary, opcode, self.length(element)) };
+        let operands = tested.filter(|_| predicate.is_none()).unwrap_or(&data.args);
         let only = only.map(|mask| self.mask_for(mask, element));
-        let (a, b) = (self.halves(data.args[0]), self.halves(data.args[1]));
+        let (a, b) = (self.halves(operands[0]), self.halves(operands[1]));
         let args =
             |half: usize| [a[half], b[half]].into_iter().chain(only.as_ref().map(|only| only[half])).collect::<Nodes>();
         let results = (0..a.len()).map(|half| self.emit(inst, self.class(Ty::Mask), &args(half))).collect();

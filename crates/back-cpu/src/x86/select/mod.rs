@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::mir::{Form, Inst, MachineProgram, Mop};
-use super::opcodes::Opcode;
+use super::opcodes::{Opcode, PERMT2D};
 use crate::graph::{self, Edge, Exit, Graph, Label, Node};
 use crate::regalloc::Class;
 use crate::vir::{Element, Program, Target, Ty, Vop};
@@ -123,6 +123,10 @@ impl Selector<'_> {
             Vop::First | Vop::Unsplat => smallvec![self.first_lane(data.args[0])],
             Vop::Bits => smallvec![self.mask_bits(data.args[0], self.target.lanes == 1)],
             Vop::Permute => smallvec![self.permute(data.args[0], data.args[1])],
+            Vop::PermuteTwo => {
+                let inst = Inst::new(Form::Ternary, PERMT2D, self.length(Element::I32));
+                self.each_half(inst, &[data.args[0], data.args[2], data.args[1]])
+            }
             Vop::Pair => self.pair(data.args[0], data.args[1]),
             Vop::HighHalves => {
                 let wide = self.halves(data.args[0]);
