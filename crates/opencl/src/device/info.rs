@@ -141,26 +141,20 @@ fn images(_: &Device, name: cl_device_info) -> Option<Info> {
     })
 }
 
-fn arithmetic(device: &Device, name: cl_device_info) -> Option<Info> {
-    let native_width = |bytes: usize| Info::uint((device.lanes() * 4 / bytes).clamp(1, 16) as cl_uint);
+fn arithmetic(_: &Device, name: cl_device_info) -> Option<Info> {
     Some(match name {
         CL_DEVICE_SINGLE_FP_CONFIG => Info::ulong(FLOAT_FEATURES | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => Info::ulong(FLOAT_FEATURES),
         // Work-items are the lanes, so a kernel gains nothing by using vector types.
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => Info::uint(1),
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Info::uint(1),
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
             Info::ulong(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED)
         }
         // Six kinds of dot product, of which none has an instruction of its own.
         CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
             ..=CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Info::list(&[CL_FALSE; 6]),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => native_width(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => native_width(2),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => native_width(4),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => native_width(8),
         _ => return None,
     })
 }
