@@ -15,7 +15,8 @@ pub const MAX_BYTES: u64 = LaunchFacts::SMALL;
 pub const ALIGNMENT: u32 = 128;
 /// Enough for a vector of 64-bit lanes.
 pub const SCRATCH_BYTES: u32 = 128;
-pub const SCRATCH_VECTORS: u32 = 5;
+/// Enough for the longest pack.
+pub const SCRATCH_VECTORS: u32 = 16;
 
 /// The 64-bit words at the start of a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,12 +7,13 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::case::Case;
 use crate::fault::Fault;
 use crate::generate::generate;
 use crate::reduce::reduce;
+use crate::subject::Subject;
 use crate::variant::{self, Variant};
 use crate::worker::Worker;
 
@@ -35,8 +36,7 @@ pub fn try_seeds(seeds: Range<u64>, jobs: NonZero<usize>, folder: &Path) -> Resu
 
 /// Whether a saved case fails in any variant.
 pub fn file_fails(worker: &mut Worker, path: &Path) -> Result<bool> {
-    let read = || fs::read_to_string(path)?.parse::<Case>();
-    let case = read().with_context(|| path.display().to_string())?;
+    let case = read_case(path)?;
     let Some((variant, fault)) = first_fault(worker, &case, &variant::ALL)? else { return Ok(false) };
     println!("{}: {}", path.display(), explain(worker, &case, variant, fault)?);
     Ok(true)
@@ -71,4 +71,15 @@ fn first_fault(worker: &mut Worker, case: &Case, variants: &[Variant]) -> Result
 
 fn explain(worker: &mut Worker, case: &Case, variant: Variant, fault: Fault) -> Result<String> {
     Ok(format!("{variant}: {}", worker.blame(case, variant)?.unwrap_or(fault)))
+}
+
+pub fn print_listing(path: &Path) -> Result<()> {
+    let listing = Subject::new(read_case(path)?).and_then(|subject| subject.listing());
+    print!("{}", listing.map_err(|fault| anyhow!("{}: {fault}", path.display()))?);
+    Ok(())
+}
+
+fn read_case(path: &Path) -> Result<Case> {
+    let read = || fs::read_to_string(path)?.parse::<Case>();
+    read().with_context(|| path.display().to_string())
 }

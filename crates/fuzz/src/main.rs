@@ -44,6 +44,9 @@ struct Arguments {
     /// Write the even seeds as workloads for another OpenCL driver, instead of checking them
     #[arg(long, value_name = "FOLDER", requires = "seeds")]
     workloads: Option<PathBuf>,
+    /// Print the saved cases' AVX-512 code, instead of checking them
+    #[arg(long, requires = "files")]
+    listing: bool,
     #[arg(long, group = "work", hide = true)]
     worker: bool,
 }
@@ -52,6 +55,10 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let (cases, faults) = match (arguments.seeds, arguments.workloads) {
         _ if arguments.worker => return worker::serve().map(|()| ExitCode::SUCCESS),
+        _ if arguments.listing => {
+            arguments.files.iter().try_for_each(|path| campaign::print_listing(path))?;
+            return Ok(ExitCode::SUCCESS);
+        }
         (Some(seeds), Some(folder)) => {
             seeds.filter(|&seed| generate::is_portable(seed)).try_for_each(|seed| workload::write(seed, &folder))?;
             return Ok(ExitCode::SUCCESS);

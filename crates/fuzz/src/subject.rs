@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lanewright_back_cpu::{Compiled, Overrides, compile_with};
+use lanewright_back_cpu::{Compiled, Isa, Overrides, compile, compile_with};
 use lanewright_front_clc::Options;
 use lanewright_ir::{FunctionId, LaunchFacts, Module, verify};
 use lanewright_opt::{Config, Fuel, Pipelines, run_common, run_cpu};
@@ -61,6 +61,16 @@ impl Subject {
             }
         }
         Ok(())
+    }
+
+    /// The code that users get by default on a CPU with AVX-512.
+    pub fn listing(&self) -> Result<String, Fault> {
+        let (mut module, config) = (self.module.clone(), Config::default());
+        run_common(&mut module, &config).map_err(|error| Fault::error("optimizer", error))?;
+        let facts = LaunchFacts::of(&self.case.range, &Execution::new(&module, &self.case, Edge::End)?.arguments);
+        let (module, kernel) = run_cpu(&module, only_kernel(&module, &self.case)?, &facts, &config)
+            .map_err(|error| Fault::error("optimizer", error))?;
+        Ok(compile(&module, kernel, &facts, Isa::Avx512).map_err(|error| Fault::error("back end", error))?.listing())
     }
 
     fn check_with(&self, variant: Variant, fuel: Option<Arc<Fuel>>) -> Result<(), Fault> {

@@ -42,6 +42,24 @@ fn the_language_gives_known_results_in_every_variant() {
     assert_all_pass("tests/known");
 }
 
+#[test]
+fn each_special_shape_of_code_agrees_in_every_variant() {
+    assert_all_pass("tests/shapes");
+}
+
+#[test]
+fn each_special_shape_of_code_is_chosen() {
+    for path in fs::read_dir("tests/shapes").unwrap().map(|entry| entry.unwrap().path()) {
+        let (source, (succeeded, listing)) =
+            (fs::read_to_string(&path).unwrap(), fuzz([OsStr::new("--listing"), path.as_os_str()]));
+        assert!(succeeded, "{listing}");
+        let claims = |prefix| source.lines().filter_map(move |line| line.strip_prefix(prefix));
+        assert!(claims("// code ").count() > 0, "{path:?} says nothing about its code");
+        claims("// code has: ").for_each(|text| assert!(listing.contains(text), "{path:?} lacks {text}:\n{listing}"));
+        claims("// code lacks: ").for_each(|text| assert!(!listing.contains(text), "{path:?} has {text}:\n{listing}"));
+    }
+}
+
 /// Contraction is the one change of result that the optimizer is allowed.
 #[test]
 fn the_pass_that_changes_a_result_is_named() {

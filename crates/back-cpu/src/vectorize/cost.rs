@@ -3,6 +3,7 @@
 //! Costs are rough cycles on a recent x86 core.
 
 use lanewright_ir::{AddressSpace, LaunchFacts, Op, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::divergence::Variation;
 use super::prepare::promises;
@@ -89,11 +90,40 @@ pub fn estimate(plan: &Plan) -> Estimate {
                 let (one, all) = instruction_cost(region, value, plan.target);
                 (in_scalars, in_vectors) = (in_scalars + one, in_vectors + all);
             }
-            scalar += frequency(step.depth) * in_scalars;
+            // One work-item alone also waits for the values that go round a loop.
+            scalar += frequency(step.depth) * in_scalars.max(if uneven { recurrence(region, index) } else { 0.0 });
             vector += frequency(step.depth) * in_vectors * if uneven { UNEVEN_TRIPS } else { 1.0 };
         }
     }
     Estimate { in_vectors: vector / lanes, alone: scalar }
+}
+
+/// The longest time from a parameter of a small loop's header to its own next value.
+fn recurrence(region: &Region, header: usize) -> f32 {
+    const MOST_WORK: usize = 1000;
+    let (function, steps) = (&region.function, &region.order.steps);
+    let blocks = || steps[header..steps[header].loop_end.unwrap_or(header)].iter().map(|step| &function[step.block]);
+    let params = &function[steps[header].block].params;
+    let of_param = |&param: &Value| {
+        let mut ready = FxHashMap::from_iter([(param, 0.0)]);
+        for block in blocks() {
+            for &value in &block.instructions {
+                let start = function[value].operands.iter().filter_map(|operand| ready.get(operand).copied());
+                let latency = if let Op::Load(_) = function[value].op { 6.0 } else { 1.0 };
+                if let Some(start) = start.reduce(f32::max) {
+                    ready.insert(value, start + latency);
+                }
+            }
+            for edge in block.terminator.edges() {
+                for (arg, &next) in edge.args.iter().zip(&function[edge.target].params) {
+                    ready.get(arg).copied().map(|time| ready.insert(next, time));
+                }
+            }
+        }
+        ready[&param]
+    };
+    let work = blocks().take(MOST_WORK).map(|block| (1 + block.instructions.len()) * params.len()).sum::<usize>();
+    if work < MOST_WORK { params.iter().map(of_param).fold(0.0, f32::max) } else { 0.0 }
 }
 
 /// What an instruction costs for one work-item alone, and for a vector of them.
@@ -118,8 +148,8 @@ pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, 
             // A row is one plain access for each lane, and a transposition.
             let (elements, per_lane) =
                 if let Type::Vector(_, count) = moved { (count.into(), 0.7) } else { (1.0, 1.4) };
-            let is_one_access =
-                is_consecutive(region, value) && (elements <= 2.0 || region.shapes.of(data.operands[0]).is_uniform());
+            let is_whole = elements <= 2.0 || region.shapes.of(data.operands[0]).is_uniform();
+            let is_one_access = region.packs.of(value).is_some() || (is_consecutive(region, value) && is_whole);
             return (0.7 * elements, if is_one_access { elements } else { 3.0 + per_lane * lanes });
         }
         Op::SDiv | Op::UDiv | Op::SRem | Op::URem if data.ty == Type::I64 => {
@@ -166,7 +196,7 @@ fn accesses(region: &Region) -> impl Iterator<Item = (u32, Value)> {
 }
 
 /// Whether a loop loads vectors that are the same for every row, as a matrix product does.
-pub fn rows_share_loads(region: &Region) -> bool {
+fn rows_share_loads(region: &Region) -> bool {
     accesses(region).any(|(depth, access)| {
         let shape = region.shapes.of(region.function[access].operands[0]);
         (depth > 0 || !region.carried_in.is_empty()) && !shape.is_uniform() && !shape.variation.contains(Variation::Y)
@@ -174,7 +204,7 @@ pub fn rows_share_loads(region: &Region) -> bool {
 }
 
 pub fn has_gathers(region: &Region) -> bool {
-    accesses(region).any(|(_, access)| !is_consecutive(region, access))
+    accesses(region).any(|(_, access)| !is_consecutive(region, access) && region.packs.of(access).is_none())
 }
 
 /// Whether work-items in neighbouring rows are likely to share cache lines.

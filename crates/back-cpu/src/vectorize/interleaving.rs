@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Op, Type, Value};
 
-use super::cost::{instruction_cost, is_consecutive, registers_for, rows_share_loads};
+use super::cost::{instruction_cost, is_consecutive, prefers_blocks, registers_for};
 use super::divergence::Variation;
 use super::order::Step;
 use super::regions::{Plan, Region};
@@ -12,7 +12,7 @@ use super::widen::Gang;
 use crate::vir::Target;
 
 /// More vector instructions than this cost more to compile and to fetch than they gain.
-const MOST_INSTRUCTIONS: usize = 1200;
+const MOST_INSTRUCTIONS: usize = 8000;
 
 pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> Gang {
     let (target, tiling) = (plan.target, &plan.tiling);
@@ -20,7 +20,7 @@ pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> G
     let shapes = [(4, 1), (2, 2), (1, 4), (2, 1), (1, 2), (1, 1)].map(|(across, down)| Gang { across, down });
     let possible =
         |gang: &Gang| gang.size() as u32 <= most && tiling.fits_gang(0, gang.across) && tiling.fits_gang(1, gang.down);
-    let by_rows = rows_share_loads(region);
+    let by_rows = prefers_blocks(region);
     let merit = |gang: &Gang| {
         (gang.size(), !tiling.has_tail(gang.across * target.lanes), if by_rows { gang.down } else { gang.across })
     };
@@ -28,8 +28,8 @@ pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> G
 }
 
 fn best_size(region: &Region, target: Target) -> u32 {
-    /// What doubling the code must gain to be worth its compile time.
-    const DOUBLING_COST: f32 = 1.06;
+    /// What doubling a little code must gain to be worth its compile time.
+    const DOUBLING_COST: f32 = 1.05;
     /// What spilling every value would add to the work.
     const SPILL_COST: f32 = 0.7;
     let size: usize = region.order.steps.iter().map(|step| region.function[step.block].instructions.len()).sum();
@@ -38,7 +38,8 @@ fn best_size(region: &Region, target: Target) -> u32 {
         let spilled = 1.0 - (target.registers as f32 / (vectors * pressure) as f32).min(1.0);
         let busy = pace.work * (1.0 + SPILL_COST * spilled) + pace.shared_work / vectors as f32;
         // A core overlaps the two imperfectly.
-        busy.hypot(pace.latency / vectors as f32) * DOUBLING_COST.powi(vectors.ilog2() as i32)
+        let cycles = busy.hypot(pace.latency / vectors as f32);
+        cycles * (DOUBLING_COST + size as f32 / MOST_INSTRUCTIONS as f32).powi(vectors.ilog2() as i32)
     };
     let sizes = [1, 2, MAX_GANG].into_iter().filter(|&vectors| vectors as usize * size <= MOST_INSTRUCTIONS);
     sizes.min_by(|a, b| cycles_per_vector(a).total_cmp(&cycles_per_vector(b))).unwrap_or(1)

@@ -18,6 +18,7 @@ mod interleaving;
 mod linearize;
 mod loop_exits;
 mod order;
+mod polling;
 mod prepare;
 mod regions;
 mod schedule;

@@ -1,11 +1,10 @@
 //! How the work-items of a launch are cut into tiles, and where in a tile each lane is.
 
-use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Cfg, Effects, Function, Kernel, LaunchFacts, Op, Query, Terminator, Type, Value};
-use lanewright_opt::analysis::{Dominators, Loop, Loops};
-use rustc_hash::FxHashSet;
+use lanewright_ir::{Cfg, Function, Kernel, LaunchFacts, Op, Query, Type, Value};
+use lanewright_opt::analysis::{Dominators, Loops};
 
 use super::cost::frequency;
+use super::polling;
 
 /// The most vectors in a gang.
 pub const MAX_GANG: u32 = 4;
@@ -16,7 +15,7 @@ pub struct Survey {
     pub cooperates: bool,
     /// It asks for local or group ids.
     pub sees_groups: bool,
-    /// It loops until memory changes. A lane that did so could wait forever for another lane of its vector.
+    /// It loops until memory changes.
     pub may_wait: bool,
     /// The size of its sub-groups, if it promises that values are uniform in them.
     pub promises_for: Option<u32>,
@@ -31,12 +30,13 @@ pub struct Survey {
 impl Survey {
     pub fn of(function: &Function) -> Survey {
         let cfg = Cfg::new(function);
-        let loops = Loops::new(function, &cfg, &Dominators::new(function, &cfg));
+        let dominators = Dominators::new(function, &cfg);
+        let loops = Loops::new(function, &cfg, &dominators);
         let is_local = |value: Value| function[value].ty == Type::Pointer(lanewright_ir::AddressSpace::Local);
         let mut survey = Survey {
             cooperates: function.params().iter().any(|&param| is_local(param)),
             sees_groups: false,
-            may_wait: false,
+            may_wait: polling::may_wait(function, &cfg, &dominators, &loops),
             promises_for: None,
             exchanges_in: None,
             has_loops: !loops.is_empty(),
@@ -44,9 +44,7 @@ impl Survey {
             wide_share: 0.0,
         };
         let (mut wide, mut narrow) = (0.0, f32::MIN_POSITIVE);
-        let mut polled = Vec::new();
         let sub_group_size = function.kernel.as_ref().map(Kernel::sub_group_size);
-        let fenced = fenced_loops(function, &cfg, &loops);
         for &block in cfg.order() {
             let depth = loops.innermost(block).map_or(0, |id| loops.depth(id));
             for &value in &function[block].instructions {
@@ -61,9 +59,6 @@ impl Survey {
                     }
                     _ => {}
                 }
-                let is_fenced = loops.innermost(block).is_some_and(|id| fenced[id]) && matches!(data.op, Op::Load(_));
-                let polls = is_fenced || data.op.is_volatile() || data.op.effects().contains(Effects::SYNCHRONIZES);
-                polled.extend((polls && depth > 0 && data.ty != Type::Void).then_some(value));
                 let weight = if function[block].cold { 0.0 } else { frequency(depth) };
                 match (data.ty, data.op) {
                     (Type::F64, _) | (Type::I64, Op::Xor | Op::Or | Op::And | Op::LShr | Op::RotateLeft) => {
@@ -77,61 +72,7 @@ impl Survey {
             }
         }
         survey.wide_share = wide / (wide + narrow);
-        survey.may_wait = !polled.is_empty() && decides_a_branch_in_a_loop(function, &cfg, &loops, polled);
         survey
-    }
-}
-
-/// The loops with a fence and no barrier. A plain load in one of them sees memory change.
-fn fenced_loops(function: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Loop, bool> {
-    let (mut fenced, mut has_barrier) = (SecondaryMap::new(), SecondaryMap::<Loop, bool>::new());
-    for (block, id) in cfg.order().iter().filter_map(|&block| Some((block, loops.innermost(block)?))) {
-        for &value in &function[block].instructions {
-            has_barrier[id] |= function[value].op == Op::Barrier;
-            fenced[id] = (fenced[id] || matches!(function[value].op, Op::Fence(_))) && !has_barrier[id];
-        }
-    }
-    fenced
-}
-
-/// Whether any of `sources` flows into the condition of a branch inside a loop.
-fn decides_a_branch_in_a_loop(function: &Function, cfg: &Cfg, loops: &Loops, sources: Vec<Value>) -> bool {
-    let mut tainted: FxHashSet<Value> = sources.into_iter().collect();
-    let mut memory_is_tainted = false;
-    loop {
-        let before = (tainted.len(), memory_is_tainted);
-        for &block in cfg.order() {
-            for &value in &function[block].instructions {
-                let data = &function[value];
-                let is_private = || {
-                    function[data.operands[0]]
-                        .ty
-                        .address_space()
-                        .is_some_and(|space| space >= lanewright_ir::AddressSpace::Private)
-                };
-                let takes_taint = data.operands.iter().any(|operand| tainted.contains(operand));
-                memory_is_tainted |= takes_taint && matches!(data.op, Op::Store(_)) && is_private();
-                if takes_taint || (memory_is_tainted && matches!(data.op, Op::Load(_)) && is_private()) {
-                    tainted.insert(value);
-                }
-            }
-            let terminator = &function[block].terminator;
-            if matches!(terminator, Terminator::Branch(condition, _) if tainted.contains(condition))
-                && loops.innermost(block).is_some()
-            {
-                return true;
-            }
-            for (arg, &param) in
-                terminator.edges().iter().flat_map(|edge| edge.args.iter().zip(&function[edge.target].params))
-            {
-                if tainted.contains(arg) {
-                    tainted.insert(param);
-                }
-            }
-        }
-        if before == (tainted.len(), memory_is_tainted) {
-            return false;
-        }
     }
 }
 

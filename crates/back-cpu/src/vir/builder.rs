@@ -8,7 +8,7 @@ use std::ops::{Deref, DerefMut};
 use lanewright_ir::{IntCondition, Op, Type, evaluate};
 
 use super::{Element, Program, Target, Ty, Vop};
-use crate::graph::{self, Node};
+use crate::graph::{self, Node, Nodes};
 
 pub struct Builder {
     inner: graph::Builder<Vop>,
@@ -35,7 +35,8 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Program {
-        self.graph.prune();
+        let uses = self.graph.prune();
+        self.graph.balance_sums(&uses);
         self.sink_masks();
         Program { graph: self.inner.graph, target: self.target }
     }
@@ -237,6 +238,7 @@ impl Builder {
         let (term, addend) = self.graph.split_constant(a);
         match (op, self.graph[a].op) {
             (Op::Trunc, Vop::Arith(Op::ZExt | Op::SExt)) => self.graph[a].args[0],
+            (Op::SExt, _) if from == Ty::I32 && self.possible_bits(a, 2) >> 31 == 0 => self.convert(Op::ZExt, to, a),
             (Op::Trunc, _) if addend != 0 && from.is_scalar() => {
                 let term = self.convert(op, to, term);
                 self.with_constant(Op::Add, term, addend)
@@ -357,14 +359,32 @@ impl Builder {
 
     /// Whether any lane of any of the masks is on.
     pub fn any(&mut self, masks: &[Node]) -> Node {
-        let bits = self.combined_bits(Op::Or, masks);
-        self.compare_constant(IntCondition::Ne, bits, 0)
+        let (op, masks, none) = match self.inverses(masks) {
+            Some(inverses) => (Op::And, inverses, self.all_ones(Ty::Mask)),
+            None => (Op::Or, masks.into(), 0),
+        };
+        let bits = self.combined_bits(op, &masks);
+        self.compare_constant(IntCondition::Ne, bits, none as i64)
     }
 
     /// Whether every lane of all the masks is on.
     pub fn all(&mut self, masks: &[Node]) -> Node {
-        let bits = self.combined_bits(Op::And, masks);
-        self.compare_constant(IntCondition::Eq, bits, self.all_ones(Ty::Mask) as i64)
+        let (op, masks, every) = match self.inverses(masks) {
+            Some(inverses) => (Op::Or, inverses, 0),
+            None => (Op::And, masks.into(), self.all_ones(Ty::Mask)),
+        };
+        let bits = self.combined_bits(op, &masks);
+        self.compare_constant(IntCondition::Eq, bits, every as i64)
+    }
+
+    /// The mask that this one was made from by `not`.
+    pub(super) fn inverse(&self, mask: Node) -> Option<Node> {
+        let args = self.graph.operands_of(mask, Op::Xor).filter(|_| self.ty(mask) == Ty::Mask)?;
+        self.is_full(args[1]).then_some(args[0])
+    }
+
+    fn inverses(&self, masks: &[Node]) -> Option<Nodes> {
+        masks.iter().map(|&mask| self.inverse(mask)).collect()
     }
 
     fn combined_bits(&mut self, op: Op, masks: &[Node]) -> Node {

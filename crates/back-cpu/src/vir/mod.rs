@@ -3,6 +3,7 @@
 //! A program runs one tile of work-items. Its vectors all have the same number of lanes. Numbers narrower than 32
 //! bits do not exist here, and neither do scalar floats: a uniform float is a vector with equal lanes.
 
+mod balance;
 mod builder;
 mod control;
 mod expand;

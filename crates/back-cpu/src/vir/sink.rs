@@ -1,7 +1,7 @@
 //! Moves masks, and the vectors of ids that they compare, down to the blocks that use them.
 //!
 //! A guard's mask is made before the scalar test that mostly finds it full, and only the rarer path needs it. What
-//! moves is computed from scalars alone, so no vector lives longer for it.
+//! moves is computed from scalars alone, or inverts a mask, so no more vectors are live for it.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
@@ -10,20 +10,20 @@ use crate::graph::{Behavior, Label, Node, Operation};
 
 impl Builder {
     pub(super) fn sink_masks(&mut self) {
-        let mut from_scalars = SecondaryMap::<Node, bool>::with_capacity(self.graph.nodes.len());
+        let mut may_move = SecondaryMap::<Node, bool>::with_capacity(self.graph.nodes.len());
         for (node, data) in &self.graph.nodes {
-            let is_source = |&arg: &Node| from_scalars[arg] || self.graph.is_leaf(arg) || self.ty(arg).is_scalar();
+            let is_source = |&arg: &Node| may_move[arg] || self.graph.is_leaf(arg) || self.ty(arg).is_scalar();
             let is_test = matches!(data.op, Vop::Arith(lanewright_ir::Op::ICmp(_)));
-            from_scalars[node] = data.op.behavior() == Behavior::Pure
+            may_move[node] = data.op.behavior() == Behavior::Pure
                 && (is_test || !data.ty.is_scalar())
-                && data.args.iter().all(is_source);
+                && (data.args.iter().all(is_source) || self.inverse(node).is_some());
         }
         // For each node, the latest block that dominates all the uses which have been passed.
         let mut needed = SecondaryMap::<Node, PackedOption<Label>>::with_capacity(self.graph.nodes.len());
         let mut arrivals = SecondaryMap::<Label, Vec<Node>>::new();
         for label in self.graph.blocks.keys().rev() {
             let need = |builder: &Builder, needed: &mut SecondaryMap<Node, PackedOption<Label>>, node: Node, at| {
-                if from_scalars[node] {
+                if may_move[node] {
                     needed[node] = needed[node].expand().map_or(at, |other| builder.common_dominator(other, at)).into();
                 }
             };

@@ -154,7 +154,7 @@ fn random_fields(opcode: Opcode, size: u8, evex: bool, syntax: &Syntax, random: 
     } else {
         &[0x10, 0x71]
     };
-    let maskable = evex && !general_rm;
+    let maskable = evex && !general_rm && opcode != SADBW;
     let mask = if evex && indexed_by_vector { 1 + random.u8(..7) } else { u8::from(maskable) * random.u8(..8) };
     let writes_vector = syntax.order != "mr" && !indexed_by_vector && !among(COMPARISONS);
     Fields {

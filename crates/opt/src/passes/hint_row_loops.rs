@@ -17,8 +17,10 @@ use crate::pass::{Change, Context};
 const ROW_BYTES: u32 = 16;
 /// In a larger loop the loads matter less, and the copies cost more.
 const MOST_INSTRUCTIONS: usize = 48;
+/// Of all the copies. Short elements that would take more are read a word at a time.
+const MOST_COPIED: usize = 320;
 /// How many operations deep an address is taken apart.
-const MOST_DEPTH: u32 = 8;
+const MOST_DEPTH: u32 = 10;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
     let loops = context.analyses.loops(function);
@@ -27,17 +29,24 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
         let header = loops.header(id);
         // One block, or a test and a body.
         let blocks @ ([_] | [_, _]) = loops.blocks(id) else { continue };
-        if function[header].unroll != Unroll::Unspecified || instructions(function, blocks).count() > MOST_INSTRUCTIONS
-        {
+        let size = instructions(function, blocks).count();
+        if function[header].unroll != Unroll::Unspecified || size > MOST_INSTRUCTIONS {
             continue;
         }
-        let walk =
-            Walk { function, loops, uniformity: context.uniformity(function), header, latch: blocks[blocks.len() - 1] };
+        let (latch, uniformity) = (blocks[blocks.len() - 1], context.uniformity(function));
+        let mut entries = context.analyses.cfg(function).predecessors(header).iter().filter(|&&block| block != latch);
+        let Some(&entry) = entries.next() else { continue };
+        let walk = Walk { function, loops, uniformity, header, entry, latch };
         let Some(load) = instructions(function, blocks).find(|&value| walk.is_along_a_row(value)) else { continue };
         let location = function[load].location;
-        if blocks.iter().filter_map(|&block| function[block].terminator.operand()).all(|test| walk.is_uniform(test)) {
-            context.remarks.did(location, "unrolls this loop, to read each work-item's row 16 bytes at a time");
-            hints.push((header, ROW_BYTES / function[load].ty.bytes()));
+        let mut tests = blocks.iter().filter_map(|&block| function[block].terminator.operand());
+        if tests.all(|test| walk.is_made_of_ids(test, MOST_DEPTH)) {
+            let element = function[load].ty.bytes();
+            let piece = if size * (ROW_BYTES / element) as usize <= MOST_COPIED { ROW_BYTES } else { 4 };
+            context
+                .remarks
+                .did(location, format_args!("unrolls this loop, to read each work-item's row {piece} bytes at a time"));
+            hints.push((header, piece / element));
         } else {
             context.remarks.declined(location, "the work-items' rows differ in length");
         }
@@ -51,6 +60,7 @@ struct Walk<'a> {
     loops: &'a Loops,
     uniformity: &'a Uniformity,
     header: Block,
+    entry: Block,
     latch: Block,
 }
 
@@ -67,10 +77,21 @@ impl Walk<'_> {
         self.uniformity.at(self.loops, value, self.header).is_uniform()
     }
 
+    /// Rows whose bounds come from ids, not from data, mostly have one length.
+    fn is_made_of_ids(&self, value: Value, depth: u32) -> bool {
+        let data = &self.function[value];
+        let is_part = |&part: &Value| depth > 0 && self.is_made_of_ids(part, depth - 1);
+        match data.op {
+            _ if self.is_uniform(value) => true,
+            Op::Param => self.step(value).and(self.passed(self.entry, value)).is_some_and(|first| is_part(&first)),
+            op => op.is_pure() && data.operands.iter().all(is_part),
+        }
+    }
+
     fn is_along_a_row(&self, value: Value) -> bool {
         let (data, mut motion) = (&self.function[value], Motion::default());
         matches!(data.op, Op::Load(access) if !access.volatile)
-            && matches!(data.ty.bytes(), 4 | 8)
+            && matches!(data.ty.bytes(), 1 | 2 | 4 | 8)
             && self.add_term(&mut motion, data.operands[0], 1, MOST_DEPTH).is_some()
             && motion.lanes_are_far
             && motion.bytes_per_trip == data.ty.bytes().into()
@@ -91,6 +112,7 @@ impl Walk<'_> {
             }
             (Op::Param, _) if self.function[self.header].params.contains(&term) => {
                 motion.bytes_per_trip = motion.bytes_per_trip.checked_add(scale.checked_mul(self.step(term)?)?)?;
+                return self.add_term(motion, self.passed(self.entry, term)?, scale, depth);
             }
             _ if self.is_uniform(term) => {}
             (Op::WorkItem(..), _) => motion.lanes_are_far |= scale.unsigned_abs() > ROW_BYTES.into(),
@@ -99,11 +121,15 @@ impl Walk<'_> {
         Some(())
     }
 
+    /// What a block passes to a parameter of the header.
+    fn passed(&self, source: Block, param: Value) -> Option<Value> {
+        let index = self.function[self.header].params.iter().position(|&other| other == param)?;
+        Some(self.function[source].terminator.edges().iter().find(|edge| edge.target == self.header)?.args[index])
+    }
+
     fn step(&self, counter: Value) -> Option<i64> {
-        let index = self.function[self.header].params.iter().position(|&param| param == counter)?;
-        let next = &self.function
-            [self.function[self.latch].terminator.edges().iter().find(|edge| edge.target == self.header)?.args[index]];
-        (next.op == Op::Add && next.operands[0] == counter)
+        let next = &self.function[self.passed(self.latch, counter)?];
+        (matches!(next.op, Op::Add | Op::Offset) && next.operands[0] == counter)
             .then(|| self.function.as_signed_constant(next.operands[1]))?
     }
 }

@@ -30,7 +30,10 @@ const CONSTRAINTS: &[(Constraint, &str)] = &[
     (FollowedBy(&UNROLL, &SSA_STRUCTURES), "unrolling makes the indices of private arrays constant"),
     (Needs(&LOWER_COPIES, &SSA_STRUCTURES), "promotion splits a copy where the fields lie"),
     (Needs(&IF_CONVERT, &FORWARD_MEMORY), "an arm whose loads are gone may become a select"),
-    (Needs(&LOOP_INVARIANT_MOTION, &ROTATE_LOOPS), "a rotated loop's body is certain to run, so its loads can move"),
+    (
+        FollowedBy(&ROTATE_LOOPS, &LOOP_INVARIANT_MOTION),
+        "a rotated loop's body is certain to run, so its loads can move",
+    ),
     (FollowedBy(&INFER_KERNEL_ADDRESS_SPACES, &INFER_LOCAL_ADDRESS_SPACES), "spaces spread from the parameters"),
     (Needs(&INFER_LOCAL_ADDRESS_SPACES, &SSA_STRUCTURES), "a pointer that is kept in memory has no known space"),
     (Needs(&REDUCE_STRENGTH, &LOOP_INVARIANT_MOTION), "it takes only what lies outside a loop to be invariant"),

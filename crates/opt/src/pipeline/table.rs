@@ -52,7 +52,12 @@ pub const BACKEND: &[Row] = &[
     row(O1..=O2, Gpu, Run(&SIMPLIFY_CONTROL_FLOW)),
     row(O2..=O2, Always, Run(&IF_CONVERT)),
     row(O2..=O2, Gpu, IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)),
-    row(O2..=O2, Cpu, IfChanged(&HINT_ROW_LOOPS, &[IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)])),
+    // A bound that the loop itself computes would not count as fixed.
+    row(
+        O2..=O2,
+        Cpu,
+        IfChanged(&HINT_ROW_LOOPS, &[Run(&LOOP_INVARIANT_MOTION), IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)]),
+    ),
     row(O2..=O2, Always, Run(&ROTATE_LOOPS)),
     row(O2..=O2, Always, Run(&REDUCE_DIVISION)),
     row(O2..=O2, Gpu, Run(&DEAD_CODE)),

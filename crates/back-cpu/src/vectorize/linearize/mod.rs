@@ -135,7 +135,7 @@ impl Linearizer<'_, '_> {
     fn block(&mut self, index: usize, here: Waiting, mut waiting: Vec<Waiting>) {
         let region = self.widener.region;
         let block = &region.function[region.order.steps[index].block];
-        block.params.iter().zip(here.args).for_each(|(&param, parts)| self.widener.define(param, parts));
+        self.widener.define_params(&block.params, here.args);
         self.masks[index] = Some(here.mask.clone());
         self.widener.mask = here.mask.clone();
         block.instructions.iter().for_each(|&value| self.widener.instruction(value));
@@ -178,11 +178,7 @@ impl Linearizer<'_, '_> {
     fn send(&mut self, source: usize, edge: &Edge, mask: Mask, waiting: &mut Vec<Waiting>) {
         let region = self.widener.region;
         let (stop, params) = (region.order.stop(source, edge.target), &region.function[edge.target].params);
-        let args = params
-            .iter()
-            .zip(&edge.args)
-            .map(|(&param, &arg)| self.widener.parts_as(arg, region.shapes.of(param)))
-            .collect();
+        let args = params.iter().zip(&edge.args).map(|(&param, &arg)| self.widener.argument(arg, param)).collect();
         let twice = region.function[region.order.steps[source].block]
             .terminator
             .successors()

@@ -23,6 +23,9 @@ use crate::Error;
 use crate::frame::{ALIGNMENT, Frame, Word};
 use crate::vectorize::tiling::{MAX_GANG, Tiling};
 
+/// A larger private variable would crowd the cache if it were padded.
+const MOST_PADDED_BYTES: u64 = 512;
+
 pub fn lower(
     module: &Module,
     mut function: Function,
@@ -168,6 +171,9 @@ impl Lowering<'_> {
     fn private(&mut self, slot: Slot, element: Option<u32>) -> Result<Value, Error> {
         let (layout, lanes) = (self.builder.function.slots[slot].layout, u64::from(self.tiling.lanes));
         let size = layout.size.next_multiple_of(element.unwrap_or(1).max(layout.align).into());
+        // Short elements take a word each, since only words can be gathered and scattered.
+        let padding = element.filter(|_| size <= MOST_PADDED_BYTES).map_or(1, |bytes| (4 / bytes).max(1));
+        let (size, element) = (size * u64::from(padding), element.map(|bytes| bytes * padding));
         let offset = self.frame.reserve(size * lanes * u64::from(self.vectors), layout.align.max(ALIGNMENT))?;
         let (vector, lane) = (self.input(Input::Vector, Type::I32), self.input(Input::Lane, Type::I32));
         let vector_start = self.builder.binary_constant(Op::Mul, vector, size * lanes);
@@ -175,7 +181,8 @@ impl Lowering<'_> {
         let start = self.builder.binary(Op::Add, vector_start, lane_start);
         let (storage, ty) = (Input::Storage { offset, size: None }, Type::Pointer(AddressSpace::Private));
         if element.is_some() {
-            return Ok(self.allocation(storage, ty, Allocation::Interleaved { start, lanes: self.tiling.lanes }));
+            let (spread, is_padded) = (self.tiling.lanes * padding, padding > 1);
+            return Ok(self.allocation(storage, ty, Allocation::Interleaved { start, spread, is_padded }));
         }
         let (storage, start) =
             (self.allocation(storage, ty, Allocation::Small), self.builder.emit(Op::SExt, Type::I64, &[start]));

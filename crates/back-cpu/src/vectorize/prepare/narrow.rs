@@ -11,7 +11,7 @@
 //! Every 64-bit integer gets a *twin*, its low half, and every pointer gets its offset as a twin. Most go unused.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Builder, Cfg, Function, IntCondition, Op, Operands, Type, Value};
+use lanewright_ir::{Access, Builder, Cfg, Function, IntCondition, Op, Operands, Type, Value};
 use lanewright_opt::analysis::{Origin, Origins};
 use rustc_hash::FxHashMap;
 
@@ -29,8 +29,9 @@ pub enum Allocation {
     Any,
     /// Of at most `LaunchFacts::SMALL` bytes.
     Small,
-    /// Small, and the work-item's element at offset `n` is really at `start + n * lanes`.
-    Interleaved { start: Value, lanes: u32 },
+    /// Small, and the work-item's element at offset `n` is really at `start + n * spread`. If `is_padded`, it has 32
+    /// bits there.
+    Interleaved { start: Value, spread: u32, is_padded: bool },
 }
 
 pub fn is_narrow_address(function: &Function, value: Value) -> bool {
@@ -155,7 +156,25 @@ impl Narrower<'_> {
         let (op, mut operands) = (data.op, data.operands.clone());
         let Some(&first) = operands.first() else { return };
         let small = self.builder.ty(first) == Type::I64 && self.bound(first) < i32::MAX as u64;
+        let as_word = |access: Access| Access { align_log2: 2, ..access };
+        let is_padded = matches!(self.allocation(first), Some((_, Allocation::Interleaved { is_padded: true, .. })));
         let (op, operands): (Op, Operands) = match op {
+            Op::Load(access) if is_padded => {
+                let address = self.narrow_address(first).unwrap_or(first);
+                let word = self.builder.load(Type::I32, address, as_word(access));
+                match self.builder.ty(value) {
+                    Type::F16 => (Op::Bitcast, [self.builder.emit(Op::Trunc, Type::I16, &[word])][..].into()),
+                    _ => (Op::Trunc, [word][..].into()),
+                }
+            }
+            Op::Store(access) if is_padded => {
+                let (address, mut stored) = (self.narrow_address(first).unwrap_or(first), operands[1]);
+                if self.builder.ty(stored) == Type::F16 {
+                    stored = self.builder.emit(Op::Bitcast, Type::I16, &[stored]);
+                }
+                let word = self.builder.resize(stored, Type::I32, Op::ZExt);
+                (Op::Store(as_word(access)), [address, word][..].into())
+            }
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareExchange(_) => {
                 operands[0] = self.narrow_address(first).unwrap_or(first);
                 (op, operands)
@@ -182,8 +201,8 @@ impl Narrower<'_> {
 
     fn narrow_address(&mut self, pointer: Value) -> Option<Value> {
         let ((input, allocation), mut offset) = (self.allocation(pointer)?, self.twin(pointer));
-        if let Allocation::Interleaved { start, lanes } = allocation {
-            let spread = self.builder.binary_constant(Op::Mul, offset, lanes.into());
+        if let Allocation::Interleaved { start, spread, .. } = allocation {
+            let spread = self.builder.binary_constant(Op::Mul, offset, spread.into());
             offset = self.builder.binary(Op::Add, start, spread);
         }
         Some(self.builder.binary(Op::Offset, input, offset))

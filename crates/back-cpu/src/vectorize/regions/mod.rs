@@ -7,11 +7,13 @@
 mod carried;
 mod extra_barriers;
 mod extract;
+mod packs;
 mod strides;
 mod tables;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanewright_ir::{Function, Op, Terminator, Type, Value};
+pub use packs::{Pack, PackKind, Packs};
 use rustc_hash::FxHashMap;
 pub use tables::Table;
 
@@ -45,6 +47,7 @@ pub struct Region {
     pub exits: RegionExits,
     /// The loads that permutes can stand in for.
     pub tables: FxHashMap<Value, Table>,
+    pub packs: Packs,
     uses: SecondaryMap<Value, u32>,
 }
 
@@ -87,6 +90,7 @@ impl Plan {
         for region in &mut regions {
             region.find_exits();
             region.tables = tables::find(region, &inputs, target);
+            region.packs = Packs::find(region);
         }
         let loses_lanes = |region: &Region| region.exits.may_diverge && region.exits.may_finish;
         let alive = regions.iter().any(loses_lanes).then(|| carry(Type::Bool, Shape::varying(None))).transpose()?;
@@ -141,8 +145,8 @@ impl Region {
         lanewright_opt::remove_dead_code(&mut function);
         let order = Order::new(&mut function);
         let uses = lanewright_opt::analysis::use_counts(&function, &lanewright_ir::Cfg::new(&function));
-        let (exits, tables) = Default::default();
-        Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits, tables }
+        let (exits, tables, packs) = Default::default();
+        Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits, tables, packs }
     }
 
     pub fn is_used(&self, value: Value) -> bool {

@@ -35,10 +35,10 @@ pub fn find(region: &Region, inputs: &[Input], target: Target) -> FxHashMap<Valu
             return None;
         }
         let (base, offset) = (function[pointer].operands[0], function[pointer].operands[1]);
-        let (size, in_argument) = match *inputs.get(function.params().iter().position(|&param| param == base)?)? {
+        let input = *inputs.get(function.params().iter().position(|&param| param == base)?)?;
+        let (size, in_argument) = match input {
             Input::Word { word: Word::Argument(index), size: None } => (None, Some(index)),
-            Input::Word { size, .. } => (Some(size.filter(|size| size.is_multiple_of(4))?), None),
-            Input::Storage { size, .. } => (Some(size?), None),
+            Input::Word { size, .. } | Input::Storage { size, .. } => (Some(size?), None),
             Input::Position(_) | Input::Lane | Input::Vector => return None,
         };
         let range = ranges.get_or_init(|| Ranges::new(function, &Cfg::new(function), None)).of(function, offset);
@@ -48,7 +48,9 @@ pub fn find(region: &Region, inputs: &[Input], target: Target) -> FxHashMap<Valu
         let start = u32::try_from(least).ok()? & !3;
         let words = u32::try_from(end - i64::from(start)).ok()?.div_ceil(4);
         let is_within_a_word = range.bits % u64::from(bytes) == 0;
-        (is_within_a_word && (1..=most_words).contains(&words)).then_some((load, Table { start, words, in_argument }))
+        let overruns = matches!(input, Input::Word { size: Some(size), .. } if (end + 3) & !3 > size.into());
+        (is_within_a_word && !overruns && (1..=most_words).contains(&words))
+            .then_some((load, Table { start, words, in_argument }))
     };
     region.order.steps.iter().flat_map(|step| &function[step.block].instructions).copied().filter_map(table).collect()
 }

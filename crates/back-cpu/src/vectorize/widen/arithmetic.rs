@@ -9,23 +9,34 @@ use crate::vir::{Builder, Element, Ty, Vop};
 
 impl Widener<'_> {
     pub(super) fn arithmetic(&mut self, value: Value, part: usize) -> Node {
+        let (operands, in_lanes) = (&self.region.function[value].operands, self.is_computed_in_lanes(value));
+        let arg = |&operand: &Value| if in_lanes { self.lanes(operand, part) } else { self.part(operand, part) };
+        let args: Nodes = operands.iter().map(arg).collect();
+        self.compute(value, part, &args)
+    }
+
+    fn operand_type(&self, value: Value) -> Type {
         let function = &self.region.function;
-        let (data, varying) = (&function[value], self.shape(value).is_varying());
-        let from = function[data.operands[data.operands.len() - 1]].ty;
-        let in_lanes = varying || data.ty.is_float() || from.is_float();
-        let args: Nodes = data
-            .operands
-            .iter()
-            .map(|&operand| if in_lanes { self.lanes(operand, part) } else { self.part(operand, part) })
-            .collect();
+        function[value].operands.last().map_or(Type::Void, |&operand| function[operand].ty)
+    }
+
+    fn is_computed_in_lanes(&self, value: Value) -> bool {
+        self.shape(value).is_varying()
+            || self.region.function[value].ty.is_float()
+            || self.operand_type(value).is_float()
+    }
+
+    pub(super) fn compute(&mut self, value: Value, part: usize, args: &[Node]) -> Node {
+        let (data, varying) = (&self.region.function[value], self.shape(value).is_varying());
+        let (from, in_lanes) = (self.operand_type(value), self.is_computed_in_lanes(value));
         let result = match data.op {
-            Op::Select => select(self.builder, &args),
+            Op::Select => select(self.builder, args),
             Op::ZExt | Op::SExt => extend(self.builder, args[0], from, data.op, Element::of(data.ty)),
             Op::Trunc if from == Type::I64 => self.builder.convert(Op::Trunc, Element::I32, args[0]),
             Op::Trunc | Op::PointerToInt | Op::IntToPointer | Op::CastSpace => args[0],
             Op::Bitcast => self.builder.bitcast(Element::of(data.ty), args[0]),
             op if from == Type::F16 || data.ty == Type::F16 => {
-                half(self.builder, op, data.flags, [from, data.ty], &args)
+                half(self.builder, op, data.flags, [from, data.ty], args)
             }
             Op::Offset => {
                 let offset = extend(self.builder, args[1], from, Op::SExt, Element::I64);
@@ -34,12 +45,12 @@ impl Widener<'_> {
             Op::SignedToFloat | Op::UnsignedToFloat | Op::FloatToSigned | Op::FloatToUnsigned => {
                 self.builder.convert_number(data.op, Element::of(data.ty), args[0])
             }
-            op if from.is_float() => float(self.builder, op, data.flags, Element::of(data.ty), &args),
+            op if from.is_float() => float(self.builder, op, data.flags, Element::of(data.ty), args),
             op if in_lanes && !self.builder.can_compute_lanes(op, Element::of(from)) => {
-                self.lane_by_lane(op, part, &args)
+                self.lane_by_lane(op, part, args)
             }
-            op if matches!(from, Type::I8 | Type::I16) => short_integer(self.builder, op, from, &args),
-            op => integer(self.builder, op, &args),
+            op if matches!(from, Type::I8 | Type::I16) => short_integer(self.builder, op, from, args),
+            op => integer(self.builder, op, args),
         };
         if in_lanes && !varying && !data.ty.is_float() { self.builder.unsplat(result) } else { result }
     }

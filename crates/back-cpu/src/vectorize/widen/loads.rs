@@ -14,7 +14,7 @@
 use lanewright_ir::{IntCondition, Number, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::places::{LaneValues, Places, Row, full_or_masked, row_addresses, test_stride, transpose};
+use super::places::{LaneValues, Places, Row, full_or_masked, row_across_gang, row_addresses, test_stride, transpose};
 use super::{Widener, spans, tables};
 use crate::frame::Word;
 use crate::graph::{Node, Nodes};
@@ -101,8 +101,12 @@ fn load_scalars(builder: &mut Builder, row: Row, first: Node, active: Node) -> N
     (0..row.count).map(load).collect()
 }
 
-fn load_gang(builder: &mut Builder, row: Row, places: &[Places], masks: &[Node]) -> Nodes {
+pub fn load_gang(builder: &mut Builder, row: Row, places: &[Places], masks: &[Node]) -> Nodes {
+    let joined = row_across_gang(builder, row, places);
     let load_parts = |builder: &mut Builder, masks: &[Node]| {
+        if let Some(joined) = joined.filter(|_| masks.iter().all(|&mask| mask == masks[0])) {
+            return load_row(builder, joined, places[0], masks[0]);
+        }
         let mut loaded = Nodes::new();
         for part in 0..places.len() {
             // Vectors of different rows often read the same addresses.
@@ -114,7 +118,7 @@ fn load_gang(builder: &mut Builder, row: Row, places: &[Places], masks: &[Node])
         }
         loaded
     };
-    if gains_from_full_mask(builder, row, places[0]) {
+    if gains_from_full_mask(builder, joined.unwrap_or(row), places[0]) {
         full_or_masked(builder, masks, load_parts)
     } else {
         load_parts(builder, masks)
@@ -134,7 +138,7 @@ fn gains_from_full_mask(builder: &Builder, row: Row, places: Places) -> bool {
     !is_fused || gains_from_full_mask(builder, row.fused(), places)
 }
 
-fn load_row(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Nodes {
+pub fn load_row(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Nodes {
     let (whole, full) = (!row.is_split_at(places), builder.is_full(mask));
     if builder.is_empty(mask) {
         smallvec![builder.constant(Ty::Lanes(row.element), 0); row.count as usize]
@@ -155,9 +159,12 @@ fn load_row(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Node
         let (low, high) = builder.halves(fused);
         smallvec![builder.bitcast(row.element, low), builder.bitcast(row.element, high)]
     } else if whole && full {
-        let addresses = row_addresses(builder, row, places);
-        let load = |rows: &Nodes| builder.add(Vop::LoadRows(row.total() as u8), Ty::Lanes(row.element), rows);
-        let vectors: Nodes = addresses.iter().map(load).collect();
+        let addresses = places.by_lane(builder, row.frame);
+        let load = |vector: u32| {
+            let rows = row_addresses(builder, row, &addresses, vector);
+            builder.add(Vop::LoadRows(row.total() as u8), Ty::Lanes(row.element), &rows)
+        };
+        let vectors: Nodes = (0..row.side()).map(load).collect();
         transpose(builder, &vectors)[..row.count as usize].into()
     } else {
         let load = |index: u32| {

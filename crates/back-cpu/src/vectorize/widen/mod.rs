@@ -7,6 +7,7 @@ mod arithmetic;
 mod atomics;
 mod exchanges;
 mod loads;
+mod packs;
 mod places;
 mod spans;
 mod stores;
@@ -62,6 +63,8 @@ pub struct Widener<'a> {
     values: SecondaryMap<Value, Nodes>,
     /// For a load of several elements, the parts of each.
     elements: FxHashMap<Value, SmallVec<[Nodes; 4]>>,
+    /// The parts of the members of packs.
+    packed: FxHashMap<Value, Nodes>,
 }
 
 /// What holds a part of a value.
@@ -77,7 +80,16 @@ impl<'a> Widener<'a> {
     pub fn new(builder: &'a mut Builder, plan: &'a Plan, region: &'a Region, gang: Gang) -> Self {
         let mask = Mask { parts: smallvec![builder.full_mask(); gang.size()], non_empty: true, only_guards: true };
         let values = SecondaryMap::with_capacity(region.function.values.len());
-        Widener { builder, plan, region, gang, mask, values, elements: FxHashMap::default() }
+        Widener {
+            builder,
+            plan,
+            region,
+            gang,
+            mask,
+            values,
+            elements: FxHashMap::default(),
+            packed: FxHashMap::default(),
+        }
     }
 
     pub fn full_mask(&mut self) -> Mask {
@@ -152,6 +164,12 @@ impl<'a> Widener<'a> {
     pub fn instruction(&mut self, value: Value) {
         let data = &self.region.function[value];
         self.builder.location = data.location;
+        if let Some(pack) = self.region.packs.of(value) {
+            if pack.site == value {
+                self.pack(pack);
+            }
+            return;
+        }
         let parts = match data.op {
             Op::Load(_) => return self.load(value),
             Op::Store(_) => return self.store(value),

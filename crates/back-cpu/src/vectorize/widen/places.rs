@@ -41,6 +41,11 @@ impl Row<'_> {
         self.bytes * self.count
     }
 
+    /// How many vectors a transposition takes.
+    pub fn side(self) -> u32 {
+        16 / self.bytes
+    }
+
     /// One of its elements.
     pub fn single(self) -> Self {
         Row { count: 1, align: self.align.min(self.bytes), ..self }
@@ -125,12 +130,43 @@ fn offset_by(builder: &mut Builder, base: Node, offset: Node) -> Node {
 
 /// Moves a small constant from a narrow offset to its base, where it becomes a displacement.
 fn move_constant(builder: &mut Builder, base: Node, offset: Node) -> (Node, Node) {
-    match builder.graph.split_constant(offset) {
+    match take_constant(builder, offset, 4) {
         (term, constant) if constant.unsigned_abs() < NARROW_MARGIN => {
             (builder.with_constant(Op::Add, base, constant), term)
         }
         _ => (base, offset),
     }
+}
+
+/// An integer as a term and a constant, which may lie under `depth` sums and shifts of vectors.
+fn take_constant(builder: &mut Builder, node: Node, depth: u32) -> (Node, i64) {
+    let (op, args) = (builder.graph[node].op, builder.graph[node].args.clone());
+    let count = args.get(1).and_then(|&count| builder.graph.constant(count));
+    match (op, count) {
+        _ if depth == 0 || builder.ty(node).is_scalar() => builder.graph.split_constant(node),
+        (Vop::Splat, _) => {
+            let (term, constant) = builder.graph.split_constant(args[0]);
+            (builder.splat(term), constant)
+        }
+        (Vop::Arith(Op::Add), None) => {
+            let [(a, x), (b, y)] = [args[0], args[1]].map(|arg| take_constant(builder, arg, depth - 1));
+            (if x | y == 0 { node } else { builder.binary(Op::Add, a, b) }, x.wrapping_add(y))
+        }
+        (Vop::Arith(Op::Shl), Some(count @ ..8)) => {
+            let (term, constant) = take_constant(builder, args[0], depth - 1);
+            (if constant == 0 { node } else { builder.binary(Op::Shl, term, args[1]) }, constant << count)
+        }
+        _ => builder.graph.split_constant(node),
+    }
+}
+
+/// The row whose elements are those of the gang's vectors in turn, if they lie so. They do where the gang runs down
+/// and the kernel reads or writes a column.
+pub fn row_across_gang<'a>(builder: &mut Builder, row: Row<'a>, places: &[Places]) -> Option<Row<'a>> {
+    let joined = Row { count: places.len() as u32, ..row };
+    let is_far = places[0].stride().is_none_or(|stride| stride.unsigned_abs() > 16);
+    let fits = row.count == 1 && joined.count > 1 && joined.total() <= 16 && is_far;
+    (fits && (0..).zip(places).all(|(part, &own)| places[0].plus(builder, part * row.bytes) == own)).then_some(joined)
 }
 
 /// The lanes of a vector as scalar integers, for code that takes them one by one.
@@ -292,16 +328,12 @@ pub fn transpose(builder: &mut Builder, vectors: &[Node]) -> Nodes {
     }
 }
 
-/// For each of the vectors that `transpose` takes, the addresses of its rows.
-pub fn row_addresses(builder: &mut Builder, row: Row, places: Places) -> SmallVec<[Nodes; 4]> {
-    let (addresses, side) = (places.by_lane(builder, row.frame), 16 / row.bytes as usize);
-    let of_vector = |vector: usize| {
-        let lanes = (vector as i64..builder.target.lanes.into()).step_by(side);
-        let address = |lane| {
-            let lane = builder.constant(Ty::I64, lane);
-            addresses.get(builder, lane)
-        };
-        lanes.map(address).collect()
+/// The addresses of the rows in one of the vectors that `transpose` takes.
+pub fn row_addresses(builder: &mut Builder, row: Row, addresses: &LaneAddresses, vector: u32) -> Nodes {
+    let lanes = (vector..builder.target.lanes).step_by(row.side() as usize);
+    let address = |lane: u32| {
+        let lane = builder.constant(Ty::I64, lane.into());
+        addresses.get(builder, lane)
     };
-    (0..side).map(of_vector).collect()
+    lanes.map(address).collect()
 }

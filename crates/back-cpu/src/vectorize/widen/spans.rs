@@ -85,7 +85,7 @@ fn pattern(builder: &mut Builder, number: impl Fn(usize) -> usize) -> Node {
     }
 }
 
-fn shift_each(builder: &mut Builder, op: Op, words: Node, count: impl Fn(usize) -> usize) -> Node {
+pub fn shift_each(builder: &mut Builder, op: Op, words: Node, count: impl Fn(usize) -> usize) -> Node {
     let counts = pattern(builder, count);
     builder.binary(op, words, counts)
 }

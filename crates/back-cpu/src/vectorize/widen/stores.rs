@@ -3,7 +3,7 @@
 use lanewright_ir::{Op, Value};
 use smallvec::SmallVec;
 
-use super::places::{LaneValues, Places, Row, full_or_masked, row_addresses, test_stride, transpose};
+use super::places::{LaneValues, Places, Row, full_or_masked, row_across_gang, row_addresses, test_stride, transpose};
 use super::{Widener, spans};
 use crate::graph::{Node, Nodes};
 use crate::vir::{Builder, Element, Ty, Vop};
@@ -54,9 +54,15 @@ fn store_scalars(builder: &mut Builder, row: Row, first: Node, values: &[Node]) 
     }
 }
 
-fn store_gang(builder: &mut Builder, row: Row, places: &[Places], rows: &[Nodes], masks: &[Node]) -> Nodes {
+pub fn store_gang(builder: &mut Builder, row: Row, places: &[Places], rows: &[Nodes], masks: &[Node]) -> Nodes {
+    let joined = row_across_gang(builder, row, places);
     let store_parts = |builder: &mut Builder, masks: &[Node]| {
-        (0..places.len()).for_each(|part| store_row(builder, row, places[part], &rows[part], masks[part]));
+        match joined.filter(|_| masks.iter().all(|&mask| mask == masks[0])) {
+            Some(joined) => {
+                store_row(builder, joined, places[0], &Nodes::from_iter(rows.iter().map(|row| row[0])), masks[0])
+            }
+            None => (0..places.len()).for_each(|part| store_row(builder, row, places[part], &rows[part], masks[part])),
+        }
         Nodes::new()
     };
     let consecutive = places[0].stride() == Some(row.total().into()) && row.total() <= 8;
@@ -65,7 +71,7 @@ fn store_gang(builder: &mut Builder, row: Row, places: &[Places], rows: &[Nodes]
     } else {
         consecutive && row.owned
     };
-    if masks_are_cheap || places[0].stride() == Some(0) {
+    if (masks_are_cheap && joined.is_none()) || places[0].stride() == Some(0) {
         store_parts(builder, masks)
     } else {
         full_or_masked(builder, masks, store_parts)
@@ -96,9 +102,10 @@ fn store_row(builder: &mut Builder, row: Row, places: Places, values: &[Node], m
         return;
     }
     if whole && full {
-        let square: Nodes = values.iter().copied().cycle().take(16 / row.bytes as usize).collect();
-        for (vector, addresses) in transpose(builder, &square).into_iter().zip(row_addresses(builder, row, places)) {
-            let args: Nodes = [vector].into_iter().chain(addresses).collect();
+        let square: Nodes = values.iter().copied().cycle().take(row.side() as usize).collect();
+        let addresses = places.by_lane(builder, row.frame);
+        for (index, vector) in (0..).zip(transpose(builder, &square)) {
+            let args: Nodes = [vector].into_iter().chain(row_addresses(builder, row, &addresses, index)).collect();
             builder.add(Vop::StoreRows(row.total() as u8), Ty::Void, &args);
         }
         return;

@@ -16,6 +16,10 @@ impl Selector<'_> {
             Op::Trunc => return self.value(args[0]),
             Op::ICmp(_) => return self.on_condition(node, Form::SetIf, &[]),
             Op::Select => return self.on_condition(args[0], Form::MoveIf, &args[1..]),
+            Op::ZExt if self.clears_upper_half(args[0]) => return self.value(args[0]),
+            Op::And if self.vir.constant(args[1]) == Some(0xff) => {
+                return self.on_values(Inst::new(Form::Unary, MOVZX8, 4), &args[..1]);
+            }
             Op::ZExt => return self.on_values(Inst::new(Form::Unary, MOV, 4), args),
             Op::Sub if self.vir.constant(args[0]) == Some(0) => {
                 return self.on_values(Inst::new(Form::InPlaceUnary, NEG, size), &args[1..]);
@@ -50,6 +54,14 @@ impl Selector<'_> {
             }
             None => self.on_values(Inst::new(form, opcode, size), args),
         }
+    }
+
+    /// Whether an `I32` is the result of one 32-bit instruction.
+    fn clears_upper_half(&self, node: Node) -> bool {
+        matches!(
+            self.vir[node].op,
+            Vop::Load(_) | Vop::Arith(Op::And | Op::Or | Op::Xor | Op::LShr | Op::Shl | Op::Add)
+        )
     }
 
     pub(super) fn trailing_zeros(&mut self, bits: Node) -> Node {

@@ -1,0 +1,104 @@
+//! Finds loops that may go on until another work-item changes memory. A lane in one could wait forever for another
+//! lane of its own vector.
+//!
+//! What an atomic or a volatile load in a loop gives is *tainted*, and so is all that follows from it by data or by
+//! control. A loop may wait if whether it ends is tainted.
+
+use cranelift_entity::SecondaryMap;
+use lanewright_ir::{AddressSpace, Block, Cfg, Effects, Function, Op, Type, Value};
+use lanewright_opt::analysis::{Dominators, Loop, Loops};
+use rustc_hash::FxHashSet;
+
+pub fn may_wait(function: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> bool {
+    let tainted = polls(function, cfg, loops);
+    let mut taint = Taint { function, cfg, dominators, loops, tainted, in_private_memory: false };
+    let mut before = (0, false);
+    while before != (taint.tainted.len(), taint.in_private_memory) {
+        before = (taint.tainted.len(), taint.in_private_memory);
+        if taint.reaches_an_exit() {
+            return true;
+        }
+    }
+    false
+}
+
+fn polls(function: &Function, cfg: &Cfg, loops: &Loops) -> FxHashSet<Value> {
+    let in_loops = || {
+        let blocks = cfg.order().iter().filter_map(|&block| Some((block, loops.innermost(block)?)));
+        blocks.flat_map(|(block, id)| function[block].instructions.iter().map(move |&value| (value, id)))
+    };
+    // A plain load sees memory change too, in a loop with a fence and no barrier.
+    let (mut fenced, mut has_barrier) = (SecondaryMap::<Loop, bool>::new(), SecondaryMap::<Loop, bool>::new());
+    for (value, id) in in_loops() {
+        has_barrier[id] |= function[value].op == Op::Barrier;
+        fenced[id] |= matches!(function[value].op, Op::Fence(_));
+    }
+    let sees_changes = |&(value, id): &(Value, Loop)| {
+        let (op, ty) = (function[value].op, function[value].ty);
+        let is_fenced = fenced[id] && !has_barrier[id] && matches!(op, Op::Load(_));
+        ty != Type::Void && (is_fenced || op.is_volatile() || op.effects().contains(Effects::SYNCHRONIZES))
+    };
+    in_loops().filter(sees_changes).map(|(value, _)| value).collect()
+}
+
+struct Taint<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    loops: &'a Loops,
+    tainted: FxHashSet<Value>,
+    in_private_memory: bool,
+}
+
+impl Taint<'_> {
+    /// Spreads the taint through each block once.
+    fn reaches_an_exit(&mut self) -> bool {
+        let Taint { function, cfg, dominators, loops, .. } = *self;
+        // The blocks that dominate a tainted branch which has been passed.
+        let mut above_branch = SecondaryMap::<Block, bool>::new();
+        for &block in cfg.order() {
+            let (innermost, terminator) = (loops.innermost(block), &function[block].terminator);
+            let follows_branch = innermost.is_some_and(|id| above_branch[loops.header(id)]);
+            if dominators.parent(block).is_some_and(|parent| above_branch[parent]) && cfg.predecessors(block).len() > 1
+            {
+                self.tainted.extend(&function[block].params);
+            }
+            function[block].instructions.iter().for_each(|&value| self.instruction(value, follows_branch));
+            let is_tainted = terminator.operand().is_some_and(|condition| self.tainted.contains(&condition));
+            let mut ancestor = Some(block).filter(|_| is_tainted);
+            while let Some(above) = ancestor.filter(|&above| !above_branch[above]) {
+                (above_branch[above], ancestor) = (true, dominators.parent(above));
+            }
+            for edge in terminator.edges() {
+                let is_one_of_many_ways_round = loops
+                    .headed_by(edge.target)
+                    .is_some_and(|id| above_branch[edge.target] && loops.latches(id, cfg).nth(1).is_some());
+                for (arg, &param) in edge.args.iter().zip(&function[edge.target].params) {
+                    if is_one_of_many_ways_round || self.tainted.contains(arg) {
+                        self.tainted.insert(param);
+                    }
+                }
+                let left = std::iter::successors(innermost, |&id| loops.parent(id));
+                let mut left = left.take_while(|&id| !loops.contains(id, edge.target));
+                let may_be_bypassed =
+                    |id: Loop| loops.latches(id, cfg).any(|latch| !dominators.dominates(block, latch));
+                if left.any(|id| is_tainted || (above_branch[loops.header(id)] && may_be_bypassed(id))) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    fn instruction(&mut self, value: Value, follows_branch: bool) {
+        let data = &self.function[value];
+        let is_private = data.operands.first().is_some_and(|&pointer| {
+            self.function[pointer].ty.address_space().is_some_and(|space| space >= AddressSpace::Private)
+        });
+        let takes_taint = data.operands.iter().any(|operand| self.tainted.contains(operand));
+        self.in_private_memory |= (takes_taint || follows_branch) && is_private && matches!(data.op, Op::Store(_));
+        if takes_taint || (self.in_private_memory && is_private && matches!(data.op, Op::Load(_))) {
+            self.tainted.insert(value);
+        }
+    }
+}
