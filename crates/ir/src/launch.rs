@@ -133,6 +133,11 @@ impl LaunchFacts {
         LaunchFacts { enqueued: self.enqueued, ..LaunchFacts::general(self.local) }
     }
 
+    /// The same, for any number of groups.
+    pub fn for_any_global_size(self) -> LaunchFacts {
+        LaunchFacts { global_class: LaunchFacts::general(self.local).global_class, ..self }
+    }
+
     /// Facts that hold for every launch whose groups all have this size.
     pub fn general(local: [u32; 3]) -> LaunchFacts {
         LaunchFacts {

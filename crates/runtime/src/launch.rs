@@ -157,7 +157,11 @@ impl NativeLaunch {
             Ok(executable.flushing_subnormals(program.compiled.flushes_subnormals()))
         };
         let (addresses, threads) = (bound.variable_addresses(), program.device.threads());
-        let part = |facts| {
+        // Such code runs a group at a time, so another number of groups is not worth another compilation.
+        let shares_memory = kernel.usage().local_bytes > 0
+            || bound.arguments.iter().any(|argument| matches!(argument, ir::Argument::Local(_)));
+        let part = |facts: LaunchFacts| {
+            let facts = if shares_memory { facts.for_any_global_size() } else { facts };
             let variant = kernel.state().variants.get(facts, compile)?;
             Ok((Launch::new(variant.executable.clone(), range, &bound.arguments, &addresses, threads)?, variant))
         };
