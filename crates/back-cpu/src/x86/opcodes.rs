@@ -116,6 +116,7 @@ opcodes! {
     XADD = Integer 0 1 0xc1 "xadd";
     XCHG = Integer 0 0 0x87 "xchg";
     CMPXCHG = Integer 0 1 0xb1 "cmpxchg";
+    BEXTR = Bmi 0 2 0xf7 "bextr";
     SHLX = Bmi 0x66 2 0xf7 "shlx";
     SARX = Bmi 0xf3 2 0xf7 "sarx";
     SHRX = Bmi 0xf2 2 0xf7 "shrx";

@@ -17,6 +17,10 @@ impl Selector<'_> {
             Op::ICmp(_) => return self.on_condition(node, Form::SetIf, &[]),
             Op::Select => return self.on_condition(args[0], Form::MoveIf, &args[1..]),
             Op::ZExt if self.clears_upper_half(args[0]) => return self.value(args[0]),
+            Op::And if let Some((whole, field)) = self.bit_field(node) => {
+                let args = [self.value(whole), self.out.add(Mop::Immediate(field), Class::General, &[])];
+                return self.emit(Inst::new(Form::Reversed, BEXTR, size), Class::General, &args);
+            }
             Op::And if self.vir.constant(args[1]) == Some(0xff) => {
                 return self.on_values(Inst::new(Form::Unary, MOVZX8, 4), &args[..1]);
             }
@@ -54,6 +58,18 @@ impl Selector<'_> {
             }
             None => self.on_values(Inst::new(form, opcode, size), args),
         }
+    }
+
+    /// For `x >> start & low_bits`: `x`, and the start and length of the field as `bextr` takes them.
+    fn bit_field(&self, and: Node) -> Option<(Node, i64)> {
+        let (shifted, mask) = (self.vir[and].args[0], self.vir.constant(self.vir[and].args[1])?);
+        let shift = &self.vir[shifted];
+        let is_field = shift.op == Vop::Arith(Op::LShr) && self.is_fusable(shifted, and);
+        if !is_field || mask.trailing_ones() != mask.count_ones() {
+            return None;
+        }
+        let start = self.vir.constant(shift.args[1])? % u64::from(8 * shift.ty.element().bytes());
+        Some((shift.args[0], start as i64 | i64::from(mask.count_ones()) << 8))
     }
 
     /// Whether an `I32` is the result of one 32-bit instruction.
