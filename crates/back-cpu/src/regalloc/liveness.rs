@@ -1,5 +1,6 @@
 //! Where each value is live, and where it is used. Leaves have uses, but are never counted as live.
 
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
@@ -84,22 +85,45 @@ impl Liveness {
         }
     }
 
-    /// Walks back from each use to the definition.
+    /// Walks back from the uses to the definitions, for 64 values at a time, so that a block that many cross is
+    /// seldom visited.
     fn propagate<O: Instruction>(&mut self, graph: &Graph<O>) {
-        let mut reached = Vec::new();
+        let mut crossing = Vec::new();
         for (node, data) in graph.nodes.iter().filter(|&(node, _)| !graph.is_leaf(node)) {
-            let mut last = self.uses(node).last().map_or(0, |&(position, _)| position);
-            reached.extend(self.uses(node).iter().map(|&(_, label)| label).filter(|&label| label != data.block));
-            while let Some(label) = reached.pop() {
-                if label != data.block && self.live_in[label].last() != Some(&node) {
-                    self.live_in[label].push(node);
-                    for &(source, _) in &self.incoming[label] {
-                        last = last.max(self.span[source].end);
-                        reached.push(source);
-                    }
+            self.extent[node].1 = self.uses(node).last().map_or(0, |&(position, _)| position);
+            crossing.extend(self.uses(node).iter().any(|&(_, label)| label != data.block).then_some(node));
+        }
+        // Sets of the batch's values.
+        let [mut defined, mut live] = [(); 2].map(|()| SecondaryMap::<Label, u64>::with_capacity(graph.blocks.len()));
+        let (mut pending, mut reached) = (BinaryHeap::new(), Vec::new());
+        for batch in crossing.chunks(64) {
+            for (bit, &node) in batch.iter().enumerate() {
+                defined[graph[node].block] |= 1 << bit;
+                let elsewhere = self.uses(node).iter().filter(|&&(_, label)| label != graph[node].block);
+                pending.extend(elsewhere.map(|&(_, label)| (label, 1 << bit)));
+            }
+            while let Some((label, mut wanted)) = pending.pop() {
+                while let Some(more) = pending.peek_mut().filter(|more| more.0 == label) {
+                    wanted |= PeekMut::pop(more).1;
+                }
+                let new = wanted & !defined[label] & !live[label];
+                if new != 0 {
+                    reached.extend((live[label] == 0).then_some(label));
+                    live[label] |= new;
+                    pending.extend(self.incoming[label].iter().map(|&(source, _)| (source, new)));
                 }
             }
-            self.extent[node].1 = last;
+            for label in reached.drain(..) {
+                let end = self.incoming[label].iter().map(|&(source, _)| self.span[source].end).max().unwrap_or(0);
+                let mut bits = std::mem::take(&mut live[label]);
+                while bits != 0 {
+                    let node = batch[bits.trailing_zeros() as usize];
+                    self.live_in[label].push(node);
+                    self.extent[node].1 = self.extent[node].1.max(end);
+                    bits &= bits - 1;
+                }
+            }
+            batch.iter().for_each(|&node| defined[graph[node].block] = 0);
         }
     }
 

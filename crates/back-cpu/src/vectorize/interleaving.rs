@@ -14,9 +14,22 @@ use crate::vir::Target;
 /// More vector instructions than this cost more to compile and to fetch than they gain.
 const MOST_INSTRUCTIONS: usize = 8000;
 
-pub fn choose_gang(plan: &Plan, region: &Region, most_vectors: Option<u32>) -> Gang {
+pub fn choose_gangs(plan: &Plan, most_vectors: Option<u32>) -> Vec<Gang> {
+    // The regions that have no loop run one after another, so they share a budget.
+    let has_loop = |region: &Region| region.order.steps.iter().any(|step| step.depth > 0);
+    let straight: usize = plan.regions.iter().filter(|region| !has_loop(region)).map(size).sum();
+    let best =
+        |region| if has_loop(region) || straight <= MOST_INSTRUCTIONS { best_size(region, plan.target) } else { 1 };
+    plan.regions.iter().map(|region| choose_gang(plan, region, most_vectors.unwrap_or_else(|| best(region)))).collect()
+}
+
+fn size(region: &Region) -> usize {
+    region.order.steps.iter().map(|step| region.function[step.block].instructions.len()).sum()
+}
+
+fn choose_gang(plan: &Plan, region: &Region, most_vectors: u32) -> Gang {
     let (target, tiling) = (plan.target, &plan.tiling);
-    let most = most_vectors.unwrap_or_else(|| best_size(region, target)).clamp(tiling.sub_group_vectors, target.lanes);
+    let most = most_vectors.clamp(tiling.sub_group_vectors, target.lanes);
     let shapes = [(4, 1), (2, 2), (1, 4), (2, 1), (1, 2), (1, 1)].map(|(across, down)| Gang { across, down });
     let possible =
         |gang: &Gang| gang.size() as u32 <= most && tiling.fits_gang(0, gang.across) && tiling.fits_gang(1, gang.down);
@@ -32,8 +45,7 @@ fn best_size(region: &Region, target: Target) -> u32 {
     const DOUBLING_COST: f32 = 1.05;
     /// What spilling every value would add to the work.
     const SPILL_COST: f32 = 0.7;
-    let size: usize = region.order.steps.iter().map(|step| region.function[step.block].instructions.len()).sum();
-    let (pace, pressure) = (Pace::of(region, target), pressure(region, target));
+    let (size, pace, pressure) = (size(region), Pace::of(region, target), pressure(region, target));
     let cycles_per_vector = |&vectors: &u32| {
         let spilled = 1.0 - (target.registers as f32 / (vectors * pressure) as f32).min(1.0);
         let busy = pace.work * (1.0 + SPILL_COST * spilled) + pace.shared_work / vectors as f32;

@@ -23,8 +23,7 @@ pub fn schedule(module: &Module, plan: Plan, axis: LaneAxis, most_vectors: Optio
     let mut builder = Builder::new(plan.target);
     let mut failures = Vec::new();
     let (mut starts, mut transfers) = (vec![builder.current()], Vec::new());
-    let gangs: Vec<Gang> =
-        plan.regions.iter().map(|region| interleaving::choose_gang(&plan, region, most_vectors)).collect();
+    let gangs: Vec<Gang> = interleaving::choose_gangs(&plan, most_vectors);
     for (index, (region, &gang)) in plan.regions.iter().zip(&gangs).enumerate() {
         if index > 0 {
             starts.push(builder.isolated_block());

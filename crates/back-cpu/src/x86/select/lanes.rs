@@ -118,7 +118,10 @@ impl Selector<'_> {
         let (length, multiply) = (self.length(Element::I32), if op == Op::SMulHigh { MULDQ } else { MULUDQ });
         let down = Inst::new(Form::Shift, SRLQ, length).with_immediate(32);
         let [a, b] = [args[0], args[1]].map(|operand| self.value(operand));
-        let [odd_a, odd_b] = [a, b].map(|operand| self.vector(down, &[operand]));
+        let [odd_a, odd_b] = [(args[0], a), (args[1], b)].map(|(operand, value)| {
+            let has_equal_lanes = matches!(self.vir[operand].op, Vop::Const(_) | Vop::Splat);
+            if has_equal_lanes { value } else { self.vector(down, &[value]) }
+        });
         let (even, odd) =
             (self.vector_binary(multiply, length, a, b), self.vector_binary(multiply, length, odd_a, odd_b));
         let even = self.vector(down, &[even]);
