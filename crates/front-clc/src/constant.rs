@@ -110,7 +110,8 @@ impl Program {
         self[expr].ty.element().unwrap_or(Scalar::ULong)
     }
 
-    fn numbers(&self, expr: ExprId) -> Option<SmallVec<[u64; 4]>> {
+    /// The bits of each component, if the expression is constant.
+    pub fn numbers(&self, expr: ExprId) -> Option<SmallVec<[u64; 4]>> {
         self.evaluate(expr).filter(|constant| constant.base.is_none()).map(|constant| constant.components)
     }
 

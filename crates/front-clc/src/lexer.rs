@@ -80,6 +80,8 @@ impl Lexer {
                 }),
                 // Sources that were joined end to end keep their byte-order marks.
                 [0xef, 0xbb, 0xbf, ..] => 3,
+                // Text that was copied from a page may have its no-break spaces.
+                [0x80..=0xff, ..] if rest.starts_with(char::is_whitespace) => rest.ceil_char_boundary(1),
                 _ => return,
             };
         }

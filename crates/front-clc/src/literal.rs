@@ -151,6 +151,10 @@ fn escape(text: &str) -> Option<(u32, usize)> {
         'x' => digits(1, 16, usize::MAX),
         'u' => digits(1, 16, 4),
         'U' => digits(1, 16, 8),
-        letter => Some((b"\x07\x08\x1b\x0c\n\r\t\x0b\\'\"?"["abefnrtv\\'\"?".find(letter)?].into(), 1)),
+        letter => {
+            // As with other compilers, any other character stands for itself.
+            let control = "abefnrtv".find(letter).map(|index| b"\x07\x08\x1b\x0c\n\r\t\x0b"[index].into());
+            letter.is_ascii().then_some((control.unwrap_or(letter.into()), 1))
+        }
     }
 }

@@ -4,6 +4,13 @@ typedef float Triple __attribute__((ext_vector_type(3)));
 typedef __attribute__((vector_size(16))) short Shorts;
 enum Small : uchar { FIRST __attribute__((unused)), LAST = 255 };
 
+typedef enum Late Late;
+enum Late { EARLY, LATE };
+struct Checked {
+    __UINT16_TYPE__ member;
+    _Static_assert(__INT_MAX__ == INT_MAX && __FLT_MANT_DIG__ == 24, "");
+};
+
 int printf(constant char *format, ...);
 
 constant int folded[__builtin_ctz(8)] = {__builtin_bswap32(0x01020304), __builtin_ffsl(1L << 40), as_int((short2)(1, 2))};
@@ -25,6 +32,10 @@ static void syntax(CONTEXT) {
     CHECK(KIND(zero) == 1 && KIND((float4)0) == 2 && KIND(outcome) == 3 && KIND(1u) == 0);
     CHECK(__builtin_types_compatible_p(Triple, float3) && sizeof(__builtin_choose_expr(0, 1, 1.0)) == 8);
     CHECK(__builtin_constant_p(LAST) && !__builtin_constant_p(zero) && all((uchar2)true == (uchar2)255));
+    bool holds = !zero;
+    int2 assigned = holds;
+    CHECK(assigned.y == -1 && ((int2)holds).y == -1 && (int2)(holds).y == 1 && (int2)(0, holds).y == 1);
+    CHECK((Late)LATE == 1 && sizeof(struct Checked) == 2 && "\%"[zero] == '%' && ({ zero + 1;; }) == 1);
     int count = 0;
     __builtin_assume(++count);
     int4 v = (int4)(1, 2, 3, 4);

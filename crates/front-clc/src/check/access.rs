@@ -136,7 +136,12 @@ impl Checker<'_, '_> {
 
     /// `(float4)(a, b.xy, c)`, or `(float4)(a)` for four copies.
     pub fn vector_literal(&mut self, ty: Type, parts: &[ExprId], position: Position) -> Result<ExprId> {
-        if let &[only] = parts { self.cast(ty, only, position) } else { self.vector_of_parts(ty, parts, position) }
+        let &[mut only] = parts else { return self.vector_of_parts(ty, parts, position) };
+        // Here true is 1, as it is among several parts. Only a conversion makes it all ones.
+        if self.ty(only) == Type::BOOL {
+            only = self.assigned(only, Type::INT)?;
+        }
+        self.cast(ty, only, position)
     }
 
     pub fn vector_of_parts(&mut self, ty: Type, parts: &[ExprId], position: Position) -> Result<ExprId> {

@@ -50,6 +50,11 @@ impl Checker<'_, '_> {
         let from = self.ty(value);
         match (from, to) {
             _ if from == to => {}
+            // True is all ones in a vector.
+            (Type::BOOL, Type::Vector(element, _)) if !element.is_float() => {
+                let negated = self.unary(Kind::Minus, value, self.position(expr))?;
+                return Ok(self.convert(negated, to));
+            }
             (Type::Scalar(_), Type::Scalar(_) | Type::Vector(..)) | (Type::Pointer(_), Type::BOOL) => {}
             (_, Type::Pointer(_)) if self.is_null(value) => return Ok(self.constant(to, 0, self.position(expr))),
             (_, Type::Opaque(_)) if self.converts_to_opaque(value, to) => {}
@@ -64,11 +69,6 @@ impl Checker<'_, '_> {
         let from = self.ty(value);
         match (from, to) {
             (_, Type::Void) => {}
-            // True is all ones in a vector.
-            (Type::BOOL, Type::Vector(element, _)) if !element.is_float() => {
-                let negated = self.unary(Kind::Minus, value, position)?;
-                return Ok(self.convert(negated, to));
-            }
             (_, Type::Pointer(_)) if self.is_null(value) => return Ok(self.constant(to, 0, position)),
             (Type::Pointer(_), Type::Pointer(_)) if self.encloses(from, to) || self.encloses(to, from) => {}
             (Type::Pointer(_), Type::Pointer(_)) => return Err(self.cannot_convert(from, to, position)),
@@ -194,7 +194,11 @@ impl Checker<'_, '_> {
             }
             (_, Type::Pointer(_), Some(pointee)) => {
                 let space = space_name(pointee.qualifiers.space());
-                format!("a pointer keeps its address space; declare the other one `{space}` too")
+                let could_be_generic = self.default_pointee_space() == AddressSpace::Private
+                    && self.program.types.pointee(to).is_some_and(|to| to.qualifiers.space() == AddressSpace::Private)
+                    && pointee.qualifiers.space() != AddressSpace::Constant;
+                let other_way = if could_be_generic { ", or build with `-cl-std=CL2.0`" } else { "" };
+                format!("a pointer keeps its address space; declare the other one `{space}` too{other_way}")
             }
             (Type::Pointer(_), Type::Scalar(_), _) => "read through the pointer with `*` or `[]`".into(),
             (Type::Scalar(_), Type::Pointer(_), _) => "take an address with `&`".into(),

@@ -267,6 +267,8 @@ impl Checker<'_, '_> {
     /// An expression that evaluates `expr`, and one that gives the same value afterwards.
     pub fn evaluated_once(&mut self, expr: ExprId, position: Position) -> Result<(ExprId, ExprId)> {
         let value = self.value(expr)?;
+        // A shared node would be evaluated once for each use, which doubles with each level of nesting.
+        let value = self.folded(value).unwrap_or(value);
         if self.surroundings.function.is_none() || self.program.bits(value).is_some() {
             return Ok((value, value));
         }
@@ -277,6 +279,15 @@ impl Checker<'_, '_> {
         self.initialize(&mut initializer, whole, value)?;
         self.define_variable(variable, Some(initializer))?;
         Ok((self.place(ExprKind::CompoundLiteral(variable), ty, position), self.variable(variable, position)))
+    }
+
+    /// A literal with the value of a constant expression.
+    fn folded(&mut self, value: ExprId) -> Option<ExprId> {
+        let (components, ty, position) = (self.program.numbers(value)?, self.ty(value), self.position(value));
+        let Type::Vector(element, _) = ty else { return Some(self.constant(ty, components[0], position)) };
+        let parts: Vec<_> =
+            components.iter().map(|&bits| self.constant(Type::Scalar(element), bits, position)).collect();
+        self.vector_of_parts(ty, &parts, position).ok()
     }
 
     pub(super) fn new_variable(&mut self, name: Option<Symbol>, ty: Qualified, position: Position) -> VariableId {

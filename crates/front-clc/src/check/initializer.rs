@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
-use crate::context::{Result, Symbol, fail};
+use crate::context::{Fault, Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, Store, Variable};
 use crate::types::{Qualified, Qualifiers, RecordId, Scalar, Type};
@@ -83,12 +83,15 @@ impl Checker<'_, '_> {
     }
 
     /// Whether the next item has a part to go to. Other compilers drop one that has none, with a warning.
-    pub fn has_room(&mut self, cursor: &mut Cursor, position: Position) -> bool {
+    pub fn has_room(&mut self, cursor: &mut Cursor, position: Position) -> Result<bool> {
+        if matches!(cursor.path[0].0.ty, Type::Array(_, Some(0))) {
+            return Err(no_room(position));
+        }
         let has_room = self.remaining_part(cursor).is_some();
         if !has_room {
             self.context.warn(position, self.describe_excess(cursor), "remove the extra ones");
         }
-        has_room
+        Ok(has_room)
     }
 
     fn describe_excess(&self, cursor: &Cursor) -> String {
@@ -199,7 +202,9 @@ impl Checker<'_, '_> {
             initializer.ty = Type::Array(element, Some(size as u32));
         }
         // The terminating zero may be left out.
-        if stores.len() as u64 > size + 1 {
+        if size == 0 {
+            return Err(no_room(self.position(expr)));
+        } else if stores.len() as u64 > size + 1 {
             let message = format!("this string is too long for `{}`", self.describe(part.ty));
             self.context.warn(self.position(expr), message, "make the array longer");
         }
@@ -260,4 +265,9 @@ impl Checker<'_, '_> {
         };
         Some(Part { ty, offset: whole.offset + offset })
     }
+}
+
+/// Other compilers make room in a flexible member, so its initializers must not be dropped like other extra ones.
+fn no_room(position: Position) -> Fault {
+    Fault::new(position, "a member with no length has no room for initializers", "give it a length")
 }

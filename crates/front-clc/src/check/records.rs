@@ -113,11 +113,16 @@ impl Checker<'_, '_> {
         fail(position, format!("`{}` has no member `{}`", self.describe(ty), self.context.name(name)), help)
     }
 
-    /// The type that `enum tag` means.
-    pub fn enumeration(&self, tag: Symbol, position: Position) -> Result<Type> {
+    /// The type that `enum tag` means. As with other compilers, its definition may come later.
+    pub fn enumeration(&mut self, tag: Symbol, fixed: Option<Scalar>, position: Position) -> Result<Type> {
         match self.tags.get(tag) {
-            Some(Tag::Enum(scalar)) => Ok(Type::Scalar(scalar)),
-            _ => fail(position, format!("unknown enumeration `{}`", self.context.name(tag)), "define it first"),
+            Some(Tag::Enum(scalar) | Tag::PromisedEnum(scalar)) => Ok(Type::Scalar(scalar)),
+            Some(Tag::Record(_)) => Err(taken_tag(position)),
+            None => {
+                let scalar = fixed.unwrap_or(Scalar::UInt);
+                self.tags.insert(tag, Tag::PromisedEnum(scalar));
+                Ok(Type::Scalar(scalar))
+            }
         }
     }
 
@@ -143,10 +148,13 @@ impl Checker<'_, '_> {
             Some(scalar) => first_to_hold([scalar], values, at)?,
             None => first_to_hold(sizes.map(|bytes| Scalar::integer(bytes, is_signed)), values, at)?,
         };
-        match tag {
-            Some(tag) if self.tags.get_in_this_scope(tag).is_some() => return Err(taken_tag(at)),
-            Some(tag) => self.tags.insert(tag, Tag::Enum(scalar)),
-            None => {}
+        match tag.and_then(|tag| self.tags.get_in_this_scope(tag)) {
+            Some(Tag::PromisedEnum(promised)) if promised != scalar => {
+                let message = format!("this enumeration was named earlier, and taken to be `{}`", promised.name());
+                return fail(at, message, "define it before its first use");
+            }
+            Some(Tag::Enum(_) | Tag::Record(_)) => return Err(taken_tag(at)),
+            _ => tag.into_iter().for_each(|tag| self.tags.insert(tag, Tag::Enum(scalar))),
         }
         Ok(Type::Scalar(scalar))
     }

@@ -23,6 +23,8 @@ pub enum Binding {
 pub enum Tag {
     Record(RecordId),
     Enum(Scalar),
+    /// An enumeration that was named before its definition, and the type that it was taken to have.
+    PromisedEnum(Scalar),
 }
 
 /// A stack of declarations, with a way from each name to its innermost one.

@@ -135,8 +135,7 @@ impl Lowering<'_, '_> {
                 return limits::with_stack(|| self.evaluate(right));
             }
             ExprKind::Call(function, arguments) => {
-                let result = self.call(function, arguments.as_slice(&program.expr_lists), node.position);
-                return (node.ty != Type::Void).then_some(result);
+                return self.call(function, arguments.as_slice(&program.expr_lists), node.position);
             }
             ExprKind::Builtin(call, arguments) => {
                 let arguments = self.operand_list(expr, arguments.as_slice(&program.expr_lists));

@@ -2,13 +2,13 @@
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{
-    self as ir, AddressSpace, Block, Builder, Kernel, Linkage, Location, Module, Op, Terminator, Value,
+    self as ir, AddressSpace, Block, Builder, Cfg, Kernel, Linkage, Location, Module, Op, Terminator, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::places::Place;
 use super::{Instance, Unit};
-use crate::context::Purpose;
+use crate::context::{Fault, Purpose};
 use crate::emitter::{Emitter, Parts, Provided};
 use crate::source::Position;
 use crate::tree::{ExprId, FunctionId, Label, LaunchAttributes, Program, VariableId};
@@ -25,6 +25,8 @@ pub(super) struct Lowering<'a, 'u> {
     pub result: Option<Place>,
     /// What `OldValue` and `Operand` stand for.
     pub update: Option<(Value, Value)>,
+    /// Calls that could not be made. Like other compilers, we forgive one that a constant condition rules out.
+    impossible_calls: Vec<(Block, Fault)>,
 }
 
 pub(super) fn declare(unit: &Unit, instance: Instance, name: String, linkage: Linkage) -> ir::Function {
@@ -84,8 +86,10 @@ pub(super) fn define(
         labels: SecondaryMap::new(),
         result: None,
         update: None,
+        impossible_calls: Vec::new(),
     };
     lowering.body(instance);
+    lowering.report_impossible_calls();
     module.functions[handle] = function;
 }
 
@@ -107,6 +111,14 @@ impl Lowering<'_, '_> {
         self.emitter.terminate(Terminator::Return(value));
     }
 
+    fn report_impossible_calls(&mut self) {
+        if self.unit.fault.is_none() && !self.impossible_calls.is_empty() {
+            let cfg = Cfg::new(self.emitter.function);
+            let reached = self.impossible_calls.drain(..).find(|&(block, _)| cfg.is_reachable(block));
+            self.unit.fault = reached.map(|(_, fault)| fault);
+        }
+    }
+
     fn receive(&mut self, id: VariableId, value: Value, instance: Instance) {
         let variable = &self.program.variables[id];
         let ty = variable.ty.ty;
@@ -126,7 +138,7 @@ impl Lowering<'_, '_> {
     }
 
     /// The result is the address of a structure if the function returns one.
-    pub(super) fn call(&mut self, id: FunctionId, arguments: &[ExprId], position: Position) -> Value {
+    pub(super) fn call(&mut self, id: FunctionId, arguments: &[ExprId], position: Position) -> Option<Value> {
         let result = self.program.functions[id].result;
         let result_address = result.is_aggregate().then(|| self.temporary(result).address);
         let mut operands: Parts = result_address.into_iter().collect();
@@ -134,11 +146,16 @@ impl Lowering<'_, '_> {
             let is_aggregate = self.program[argument].ty.is_aggregate();
             operands.push(if is_aggregate { self.copy_to_temporary(argument).address } else { self.value(argument) });
         }
-        let callee = self.unit.function(self.emitter.module, Instance { id, is_launched: false }, position);
+        let has_result = result != Type::Void;
+        if let Some(fault) = self.unit.obstacle(id, position) {
+            self.impossible_calls.push((self.emitter.block, fault));
+            return has_result.then(|| self.emitter.function.undef(self.program.types.ir(result)));
+        }
+        let callee = self.unit.function(self.emitter.module, Instance { id, is_launched: false });
         let result_type = self.emitter.module.functions[callee].result;
         self.locate(position);
         let call = self.emitter.emit(Op::Call(callee), result_type, &operands);
-        result_address.unwrap_or(call)
+        has_result.then(|| result_address.unwrap_or(call))
     }
 
     /// Gives the instructions that follow this place in the source.

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::context::{Context, Fault, Purpose, Result};
 use crate::emitter::Provided;
 use crate::source::Position;
-use crate::tree::{Definition, Function, FunctionId, Program, VariableId};
+use crate::tree::{Function, FunctionId, Program, VariableId};
 
 pub fn run(context: &Context, program: &Program) -> Result<Module> {
     let mut unit = Unit {
@@ -33,10 +33,10 @@ pub fn run(context: &Context, program: &Program) -> Result<Module> {
     let mut provided = Provided::default();
     for (id, function) in program.functions.iter().filter(|(_, function)| function.is_root(context.purpose)) {
         if function.is_kernel {
-            unit.function(&mut module, Instance { id, is_launched: true }, function.position);
+            unit.function(&mut module, Instance { id, is_launched: true });
         }
         if context.purpose != Purpose::Kernels && function.is_external() {
-            unit.function(&mut module, Instance { id, is_launched: false }, function.position);
+            unit.function(&mut module, Instance { id, is_launched: false });
         }
     }
     for (id, variable) in program.variables.iter().filter(|_| context.purpose == Purpose::Object) {
@@ -74,7 +74,17 @@ struct Unit<'a> {
 }
 
 impl Unit<'_> {
-    fn function(&mut self, module: &mut Module, instance: Instance, used_at: Position) -> ir::FunctionId {
+    /// Why a function cannot be called, if it cannot.
+    fn obstacle(&self, id: FunctionId, used_at: Position) -> Option<Fault> {
+        let function = &self.program.functions[id];
+        match &function.definition {
+            Some(definition) => definition.refusal.clone(),
+            None if self.context.purpose == Purpose::Object && function.is_external() => None,
+            None => Some(never_defined(self.context.name(function.name), used_at)),
+        }
+    }
+
+    fn function(&mut self, module: &mut Module, instance: Instance) -> ir::FunctionId {
         if let Some(&handle) = self.functions.get(&instance) {
             return handle;
         }
@@ -91,11 +101,8 @@ impl Unit<'_> {
         self.names.insert(name.clone());
         let handle = module.functions.push(functions::declare(self, instance, name, linkage));
         self.functions.insert(instance, handle);
-        match &function.definition {
-            Some(Definition { refusal: Some(refusal), .. }) => _ = self.fault.get_or_insert_with(|| refusal.clone()),
-            Some(_) => self.pending.push((instance, handle)),
-            None if linkage == Linkage::Imported => {}
-            None => self.note_missing(self.context.name(function.name), used_at),
+        if function.definition.is_some() {
+            self.pending.push((instance, handle));
         }
         handle
     }
@@ -112,15 +119,11 @@ impl Unit<'_> {
         self.names.insert(name.clone());
         name
     }
+}
 
-    fn note_missing(&mut self, name: &str, used_at: Position) {
-        let message = format!("`{name}` is declared but never defined");
-        self.fault.get_or_insert(Fault::new(
-            used_at,
-            message,
-            "add its definition, or `#include` the file that has it",
-        ));
-    }
+fn never_defined(name: &str, used_at: Position) -> Fault {
+    let message = format!("`{name}` is declared but never defined");
+    Fault::new(used_at, message, "add its definition, or `#include` the file that has it")
 }
 
 fn external_linkage(is_defined: bool) -> Linkage {

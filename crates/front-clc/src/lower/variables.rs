@@ -4,7 +4,7 @@ use lanewright_ir::{AddressSpace, Global, GlobalData, Layout, Linkage, Module, O
 
 use super::functions::Lowering;
 use super::places::Place;
-use super::{Unit, external_linkage};
+use super::{Unit, external_linkage, never_defined};
 use crate::constant::Image;
 use crate::context::Purpose;
 use crate::source::Position;
@@ -29,7 +29,7 @@ impl Unit<'_> {
         let name = variable.name.map_or("literal", |name| self.context.name(name));
         let is_linked = variable.is_external && self.context.purpose == Purpose::Object;
         if !variable.is_defined && !is_linked {
-            self.note_missing(name, used_at);
+            self.fault.get_or_insert(never_defined(name, used_at));
         }
         let global = module.globals.push(GlobalData {
             linkage: if is_linked { external_linkage(variable.is_defined) } else { Linkage::Internal },

@@ -123,10 +123,11 @@ impl Parser<'_, '_> {
         }
         let count = self.conditional()?;
         let count = self.checker.integer_constant(count, "the count of `#pragma unroll`")?;
-        match self.eat(Kind::EndOfPragma) {
-            true => Ok(Unroll::Times(count.clamp(1, u32::MAX.into()) as u32)),
-            false => self.expected("the end of the line", "give one count"),
+        if self.peek() != Kind::EndOfPragma {
+            self.checker.context.warn(self.position(), "the rest of this pragma is ignored", "give only the count");
         }
+        while !matches!(self.advance().kind, Kind::EndOfPragma | Kind::End) {}
+        Ok(Unroll::Times(count.clamp(1, u32::MAX.into()) as u32))
     }
 
     fn positive_arguments<const COUNT: usize>(&mut self) -> Result<[u32; COUNT]> {

@@ -91,7 +91,7 @@ impl Parser<'_, '_> {
     }
 
     /// `static-assertion: "_Static_assert" "(" conditional ("," string+)? ")" ";"`
-    fn static_assertion(&mut self) -> Result<()> {
+    pub(super) fn static_assertion(&mut self) -> Result<()> {
         let position = self.advance().position;
         self.expect(Kind::OpenParen)?;
         let condition = self.conditional()?;

@@ -231,6 +231,11 @@ impl Parser<'_, '_> {
             parser.block_items()
         })?;
         self.checker.close_labels(first_label)?;
+        // A macro that brings its own `;` leaves an empty statement at the end.
+        let stmts = &self.checker.program.stmts;
+        while statements.pop_if(|last| matches!(stmts[*last].kind, StmtKind::Block(list) if list.is_empty())).is_some()
+        {
+        }
         let result = match statements.last().map(|&last| &self.checker.program.stmts[last].kind) {
             Some(&StmtKind::Expr(result)) => statements.pop().map(|_| result),
             _ => None,

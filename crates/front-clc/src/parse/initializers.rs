@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
         let operators = self.operators;
         while self.peek() != Kind::CloseBrace {
             self.designation(&mut cursor)?;
-            if !self.checker.has_room(&mut cursor, self.position()) {
+            if !self.checker.has_room(&mut cursor, self.position())? {
                 self.nested(Self::surplus)?;
             } else if self.peek() == Kind::OpenBrace {
                 let inner = self.checker.current_part(&mut cursor, self.position())?;

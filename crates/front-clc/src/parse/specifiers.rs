@@ -177,8 +177,11 @@ impl Parser<'_, '_> {
         Ok(Type::Record(record))
     }
 
-    /// `member: specifiers (declarator ("," declarator)*)? ";"`
+    /// `member: static-assertion | specifiers (declarator ("," declarator)*)? ";"`
     fn member(&mut self, builder: &mut RecordBuilder) -> Result<()> {
+        if self.peek() == Kind::StaticAssert {
+            return self.static_assertion();
+        }
         let specifiers = self.specifiers()?;
         if self.eat(Kind::Semicolon) {
             let records = &self.checker.program.types.records;
@@ -197,7 +200,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// `enumeration: "enum" attributes name? ((":" type-name)? "{" (enumerator ","?)+ "}" attributes)?`,
+    /// `enumeration: "enum" attributes name? (":" type-name)? ("{" (enumerator ","?)+ "}" attributes)?`,
     /// where `enumerator: name attributes ("=" conditional)?`
     ///
     /// Gives its integer type, and for one that is only named, its spelling.
@@ -211,7 +214,7 @@ impl Parser<'_, '_> {
         if let Some(tag) = tag.filter(|_| self.peek() != Kind::OpenBrace) {
             let spelling = format!("enum {}", self.checker.context.name(tag));
             let spelling = self.checker.context.symbols.get_or_intern(spelling);
-            return Ok((self.checker.enumeration(tag, position)?, Some(spelling)));
+            return Ok((self.checker.enumeration(tag, fixed, position)?, Some(spelling)));
         }
         self.expect(Kind::OpenBrace)?;
         let mut values: Vec<i128> = Vec::new();

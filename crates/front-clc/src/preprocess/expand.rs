@@ -265,11 +265,17 @@ impl Preprocessor<'_, '_> {
     fn stringify(&mut self, tokens: &[Token], like: Token) -> Result<Token> {
         let bytes: usize = tokens.iter().map(|token| self.context.spelling(token).len()).sum();
         self.charge(bytes, like.position)?;
-        Ok(self.string_token(&self.join(tokens), like))
-    }
-
-    fn string_token(&mut self, contents: &str, like: Token) -> Token {
-        self.spelled(Kind::String, &format!("\"{}\"", contents.replace('\\', "\\\\").replace('"', "\\\"")), like)
+        // Only literals are escaped, so a stray backslash starts an escape sequence.
+        let escape = |&token: &Token| match token.kind {
+            Kind::String | Kind::Character => self.spelled(token.kind, &escaped(self.context.spelling(&token)), token),
+            _ => token,
+        };
+        let tokens: Vec<Token> = tokens.iter().map(escape).collect();
+        let text = format!("\"{}\"", self.join(&tokens));
+        if scan(&text) != (Kind::String, text.len()) {
+            return fail(like.position, "`#` makes a string that is not valid", "remove the stray quote or backslash");
+        }
+        Ok(self.spelled(Kind::String, &text, like))
     }
 
     /// The tokens' spellings, with a space wherever white space parted two.
@@ -283,7 +289,10 @@ impl Preprocessor<'_, '_> {
     fn compute(&mut self, computed: Computed, name: Token) -> Result<Token> {
         let location = self.context.sources.location(name.position);
         let number = match computed {
-            Computed::File => return Ok(self.string_token(&self.context.sources.names[location.file].clone(), name)),
+            Computed::File => {
+                let text = format!("\"{}\"", escaped(&self.context.sources.names[location.file]));
+                return Ok(self.spelled(Kind::String, &text, name));
+            }
             Computed::Line => location.line,
             Computed::Counter => {
                 self.counter += 1;
@@ -294,4 +303,8 @@ impl Preprocessor<'_, '_> {
         };
         Ok(self.spelled(Kind::Number, &number.to_string(), name))
     }
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"")
 }

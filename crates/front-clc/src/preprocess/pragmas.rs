@@ -66,7 +66,7 @@ impl Preprocessor<'_, '_> {
             self.pushed_packings.push(self.packing);
         }
         self.packing = match words[..] {
-            ["(", ")"] => None,
+            ["(", ")"] | ["(", "0", ")"] => None,
             ["(", "push", ")"] => self.packing,
             ["(", "pop", ")"] => self.pushed_packings.pop().flatten(),
             ["(", bytes, ")"] | ["(", "push", ",", bytes, ")"] if bytes.parse().is_ok_and(u8::is_power_of_two) => {

@@ -53,8 +53,31 @@ pub fn function(name: &str) -> Option<&'static str> {
 pub fn constant(name: &str, options: &Options) -> Option<&'static str> {
     match name.strip_prefix("CLK_") {
         Some(flag) => kernel_flag(flag),
-        None => environment(name, options).or_else(|| integer(name)).or_else(|| float(name)).or_else(|| half(name)),
+        None => [integer, float, half, platform].iter().find_map(|find| find(name)).or(environment(name, options)),
     }
+}
+
+/// What GCC and Clang say of the target's types, for headers that kernels share with the host.
+fn platform(name: &str) -> Option<&'static str> {
+    Some(match name.strip_prefix("__")?.strip_suffix("__")? {
+        "LITTLE_ENDIAN" | "LP64" => "1",
+        "BYTE_ORDER" | "ORDER_LITTLE_ENDIAN" => "1234",
+        "ORDER_BIG_ENDIAN" => "4321",
+        "SIZEOF_SHORT" => "2",
+        "SIZEOF_INT" | "SIZEOF_FLOAT" => "4",
+        "SIZEOF_LONG" | "SIZEOF_DOUBLE" | "SIZEOF_POINTER" | "SIZEOF_SIZE_T" | "SIZEOF_PTRDIFF_T" => "8",
+        "INT8_TYPE" => "signed char",
+        "INT16_TYPE" => "short",
+        "INT32_TYPE" => "int",
+        "INT64_TYPE" | "PTRDIFF_TYPE" | "INTPTR_TYPE" => "long",
+        "UINT8_TYPE" => "unsigned char",
+        "UINT16_TYPE" => "unsigned short",
+        "UINT32_TYPE" => "unsigned int",
+        "UINT64_TYPE" | "SIZE_TYPE" | "UINTPTR_TYPE" => "unsigned long",
+        limit @ ("CHAR_BIT" | "SCHAR_MAX" | "SHRT_MAX" | "INT_MAX" | "LONG_MAX") => integer(limit)?,
+        limit if limit.starts_with("FLT_") || limit.starts_with("DBL_") => integer(limit).or(float(limit))?,
+        _ => return None,
+    })
 }
 
 fn environment(name: &str, options: &Options) -> Option<&'static str> {
@@ -74,13 +97,6 @@ fn environment(name: &str, options: &Options) -> Option<&'static str> {
         "__STDC_VERSION__" => "199901L",
         "__STDC__" | "__LANEWRIGHT__" | "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" => "1",
         "FP_FAST_FMA" | "FP_FAST_FMAF" | "__opencl_c_fp64" | "__opencl_c_int64" => "1",
-        "__LITTLE_ENDIAN__" | "__LP64__" => "1",
-        "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
-        "__ORDER_BIG_ENDIAN__" => "4321",
-        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" | "__SIZEOF_LONG__" => "8",
-        "__SIZEOF_INT__" => "4",
-        "__SIZE_TYPE__" | "__UINTPTR_TYPE__" => "unsigned long",
-        "__PTRDIFF_TYPE__" | "__INTPTR_TYPE__" => "long",
         "__FINITE_MATH_ONLY__" => {
             if options.math.contains(Flags::FINITE) {
                 "1"
@@ -126,6 +142,7 @@ fn kernel_flag(name: &str) -> Option<&'static str> {
         "RGx" => "0x10BB",
         "RGBx" => "0x10BC",
         "DEPTH" => "0x10BD",
+        "DEPTH_STENCIL" => "0x10BE",
         "sRGB" => "0x10BF",
         "sRGBx" => "0x10C0",
         "sRGBA" => "0x10C1",
@@ -146,6 +163,7 @@ fn kernel_flag(name: &str) -> Option<&'static str> {
         "UNSIGNED_INT32" => "0x10DC",
         "HALF_FLOAT" => "0x10DD",
         "FLOAT" => "0x10DE",
+        "UNORM_INT24" => "0x10DF",
         "UNORM_INT_101010_2" => "0x10E0",
         _ => return None,
     })
@@ -154,7 +172,7 @@ fn kernel_flag(name: &str) -> Option<&'static str> {
 fn integer(name: &str) -> Option<&'static str> {
     Some(match name {
         "ATOMIC_FLAG_INIT" => "0",
-        "CHAR_BIT" | "__CHAR_BIT__" => "8",
+        "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-128)",
         "UCHAR_MAX" => "255",

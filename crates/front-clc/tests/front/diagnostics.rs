@@ -76,6 +76,11 @@ fn refuses_what_breaks_the_rules() {
         ("n = ({ in: 1; }); goto in;", "no label"),
         ("n = _Generic(x, int: 1);", "nothing for `float`"),
         ("typedef int odd __attribute__((ext_vector_type(5)));", "no vector has"),
+        ("struct { int n, a[]; } s = {2, {5, 6}};", "no room"),
+        ("struct { int n; char a[]; } s = {2, \"ab\"};", "no room"),
+        ("enum E *early; enum E { A = -1 };", "named earlier"),
+        ("struct { _Static_assert(0, \"\"); } s;", "does not hold"),
+        ("n = '\\é';", "invalid escape"),
         ("__builtin_shufflevector(*v, *v, 0, 8);", "no component 8"),
     ] {
         assert_refused(&kernel(body), reason);
@@ -127,6 +132,23 @@ fn what_is_not_supported_matters_only_if_a_kernel_reaches_it() {
 }
 
 #[test]
+fn a_call_that_a_constant_rules_out_needs_no_definition() {
+    let program = |on: u32, body| {
+        let helpers = "struct S { int a; } absent(int); int in_assembly(void) { __asm__(\"a\"); return 1; }";
+        format!("{helpers} constant int on = {on}; {}", kernel(body))
+    };
+    for (body, reason) in [
+        ("if (on) *p = absent(n).a;", "never defined"),
+        ("*p = on && n ? in_assembly() : 2;", "inline assembly"),
+        ("if (!on) return; absent(1);", "never defined"),
+    ] {
+        module(&program(0, body));
+        assert_refused(&program(1, body), reason);
+    }
+    assert_refused(&program(0, "if (n) goto in; if (on) { in: absent(1); }"), "never defined");
+}
+
+#[test]
 fn warns_where_other_compilers_only_warn() {
     for (body, reason) in [
         ("int a[2] = {1, 2, 3};", "more initializers"),
@@ -138,6 +160,7 @@ fn warns_where_other_compilers_only_warn() {
         ("printf(\"%d %5.2f\", n);", "prints 2 values, but 1"),
         ("printf(\"%% %v2hlf\", *v);", "a vector of 2 floats here, not `float4`"),
         ("printf(\"%s\", p);", "a string"),
+        ("\n#pragma unroll 4;\nwhile (n--);", "rest of this pragma"),
         ("printf(\"100%\");", "malformed"),
     ] {
         let warnings = compile("test.cl", &kernel(body), &Options::default()).unwrap().warnings.to_string();

@@ -52,6 +52,13 @@ fn long_chains_are_not_nesting() {
 }
 
 #[test]
+fn an_operand_that_is_used_twice_does_not_double_the_work() {
+    assert_compiles(&kernel(&format!("int a[{}1{}];", "(".repeat(200), " ?: 2)".repeat(200))));
+    let (open, close) = ("__builtin_shufflevector(".repeat(200), ", (int2)0, 1, 0)".repeat(200));
+    assert_compiles(&format!("constant int2 swapped = {open}(int2)(1, 2){close}; {}", kernel("*p = swapped.x;")));
+}
+
+#[test]
 fn refuses_macro_bombs() {
     let doubling = |body: fn(usize) -> String| (1..60).map(body).collect::<String>();
     let tokens = doubling(|level| format!("#define M{level} M{0} M{0}\n", level - 1));

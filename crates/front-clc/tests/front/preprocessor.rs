@@ -32,6 +32,7 @@ fn pastes_and_makes_strings() {
     );
     check("#define J(a, b, c) [a##b##c]\nJ(1,,3) J(,,3) J(1 2,,3 4) J(1.5,e,3)", "[ 13 ] [ 3 ] [ 1 23 4 ] [ 1.5e3 ]");
     check("#define S(x) #x\nS( a  +b \"q\\n\" ) S()", r#""a +b \"q\\n\"" """#);
+    check("#define S(x) #x\nS(a\\n '\\n')", r#""a\n '\\n'""#);
 }
 
 #[test]
@@ -79,6 +80,7 @@ fn evaluates_conditions() {
 #[test]
 fn reads_splices_comments_and_other_line_ends() {
     check("\u{feff}#define A 1 \\\r\n + 2 /* \n */ + 3 // \\\n 4\r\nA sp\\\nlit __LINE__", "1 + 2 + 3 split 6");
+    check("a\u{a0}b\u{3000}c", "a b c");
     check("#line 70 \"other.cl\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__", "70 \"other.cl\" 0 1");
     check("#undef M_PI\nM_PI\n#define U _Pragma(\"unroll 2\")\nU", "M_PI #pragma unroll 2");
 }
@@ -106,6 +108,7 @@ fn refuses_malformed_directives() {
         ("#define F(a) a\nF(1, 2)", "2 arguments"),
         ("#define F(a) a\nF(1", "never closed"),
         ("#define F(a) a##+\nF(1)", "not one token"),
+        ("#define S(a) #a\nS(\\)", "not valid"),
         ("/* open", "never closed"),
     ] {
         assert_refused(source, reason);
