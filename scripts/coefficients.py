@@ -106,7 +106,7 @@ def exp(form: Format) -> Lines:
     yield form.constant("LOG2_10", mp.log(10, 2))
     yield from form.pair("LOG10_2", mp.log10(2))
     yield from form.relative("EXP", mp.exp, around_zero(mp.ln2 / 2), form.pick(5, 11), from_one=True)
-    yield from form.relative("EXP10", lambda r: 10**r, around_zero(mp.log10(2) / 2), form.pick(5, 11), from_one=True)
+    yield from form.relative("EXP10", lambda r: 10**r, around_zero(mp.log10(2) / 2), form.pick(6, 11), from_one=True)
 
 
 def exp2(form: Format) -> Lines:
@@ -149,6 +149,13 @@ def log_relaxed(form: Format) -> Lines:
 
 def power(form: Format) -> Lines:
     slope, ratio, interval = 2 / mp.ln2, over_root(mp.atanh), (0, LARGEST_QUOTIENT**2)
+    yield from form.polynomial(
+        "EXP2_TAIL",
+        lambda r: (mp.expm1(r * mp.ln2) - r * mp.ln2) / r**2,
+        lambda r: r**2 / 2**r,
+        around_zero(mpf(0.5)),
+        form.pick(5, 10),
+    )
     yield from form.pair("SLOPE", slope)
     if form is SINGLE:
         yield from form.polynomial(
@@ -182,6 +189,13 @@ def trig(form: Format) -> Lines:
     yield from form.relative("WIDE_SIN", over_root(mp.sin), wide, form.pick(4, 8), from_one=True)
     yield from form.relative("SIN", over_root(mp.sin), narrow, form.pick(3, 6), from_one=True)
     yield from form.relative("COS", lambda z: mp.cos(mp.sqrt(z)), narrow, form.pick(3, 6), from_one=True)
+
+
+def tanpi(form: Format) -> Lines:
+    ratio = over_root(lambda r: mp.tan(mp.pi * r))
+    yield from form.polynomial(
+        "TANPI", lambda z: (ratio(z) - mp.pi) / z, lambda z: z / ratio(z), (0, mpf(0.25) ** 2), form.pick(7, 14)
+    )
 
 
 def trig_large(form: Format) -> Lines:
@@ -252,7 +266,7 @@ def gamma(form: Format) -> Lines:
 
 
 FAMILIES: list[Callable[[Format], Lines]] = [
-    ln2, pi, exp, exp2, hyperbolic, log, log_relaxed, power, cbrt, trig, trig_large, asin, atan, erf, gamma,
+    ln2, pi, exp, exp2, hyperbolic, log, log_relaxed, power, cbrt, trig, tanpi, trig_large, asin, atan, erf, gamma,
 ]  # fmt: skip
 
 

@@ -49,6 +49,13 @@ fn geometry() {
 }
 
 #[test]
+fn powers() {
+    let source = include_str!("kernels/powers.cl");
+    run(source, "-DT=float -DLIMIT=0x1p24f", [512], [64]);
+    run(source, "-DT=double -DLIMIT=0x1p53", [512], [64]);
+}
+
+#[test]
 fn sub_groups() {
     for (size, ty) in [(4, "double"), (8, "int"), (8, "uchar"), (16, "half"), (16, "long"), (32, "float")] {
         run(include_str!("kernels/sub_groups.cl"), &format!("-DSIZE={size} -DT={ty}"), [14, 5], [7, 5]);

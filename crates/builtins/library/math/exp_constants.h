@@ -8,11 +8,11 @@
     fma(fma(fma(fma(fma(0x1.0fa7fp-7f, \
     x, 0x1.573a66p-5f), x, 0x1.555a6cp-3f), x, 0x1.fffdc6p-2f), \
     x, 0x1.fffff6p-1f), x, 0x1p+0f)
-// Error 2^-23.4 before rounding.
+// Error 2^-28.9 before rounding.
 #define EXP10(x) \
-    fma(fma(fma(fma(fma(0x1.12bcc6p-1f, \
-    x, 0x1.2d817ap+0f), x, 0x1.04743ap+1f), x, 0x1.5350d2p+1f), \
-    x, 0x1.26bb16p+1f), x, 0x1p+0f)
+    fma(fma(fma(fma(fma(fma(0x1.a68c2cp-3f, \
+    x, 0x1.15846p-1f), x, 0x1.2bd9d6p+0f), x, 0x1.046f68p+1f), \
+    x, 0x1.53524ap+1f), x, 0x1.26bb1cp+1f), x, 0x1p+0f)
 #else
 #define LOG2_10 0x1.a934f0979a371p+1
 #define LOG10_2_HIGH 0x1.34413509f79ffp-2

@@ -2,7 +2,7 @@
 // so the logarithm is kept as a pair.
 #include "scale.h"
 #include "split.h"
-#include "exp2_constants.h"
+#include "ln2_constants.h"
 #include "power_constants.h"
 
 // log2(1 + f) = s (SLOPE + SLOPE s^2 / 3 + ...), with s = f / (2 + f). The low part may be a hundredth of the high one.
@@ -35,7 +35,10 @@ static pair log2_pair(real a) {
 static real exp2_of_product(real y, pair logarithm, private real *shifted) {
     *shifted = fma(y, logarithm.high + logarithm.low, SHIFTER);
     real r = fma(y, logarithm.low, fma(y, logarithm.high, SHIFTER - *shifted));
-    return EXP2(r);
+    // Only the last sum rounds by much. Programs count on a power that is representable, such as 3^2, being exact.
+    real linear = fma(r, LN2_HIGH, REAL(1.0));
+    real lost = fma(r, LN2_HIGH, 1 - linear);
+    return linear + fma(r, fma(r, EXP2_TAIL(r), LN2_LOW), lost);
 }
 
 static real power_from_log2(real y, pair logarithm) {
