@@ -9,7 +9,8 @@ static void collectives(CONTEXT) {
     CHECK(work_group_scan_inclusive_add(x) == (ID + 1) * (ID + 2) / 2);
     CHECK(work_group_scan_exclusive_add(x) == ID * (ID + 1) / 2);
     CHECK(work_group_reduce_max(x) == COUNT);
-    CHECK(work_group_scan_exclusive_min((short)-ID) == (ID ? 1 - ID : SHRT_MAX));
+    CHECK(work_group_scan_exclusive_min((short)-ID) == (ID ? 1 - ID : INT_MAX));
+    CHECK(work_group_reduce_add((uchar)200) == 200 * COUNT);
     CHECK(work_group_scan_inclusive_mul(ID % 8 ? 1u : 3u) == (uint)pown(3.0, ID / 8 + 1));
     CHECK(work_group_reduce_logical_xor(4) == COUNT % 2);
     CHECK(work_group_all(x) & work_group_any(x == COUNT) & !work_group_all(x != COUNT) & !work_group_any(zero));

@@ -59,12 +59,12 @@ pub static ROWS: &[Builtin] = &[
     row("intel_sub_group_shuffle_down", ALL, Same, &[Same, Same, UINT], PerComponent(shuffle_down_from_two)),
     row("intel_sub_group_shuffle_up", ALL, Same, &[Same, Same, UINT], PerComponent(shuffle_up_from_two)),
     // Reductions and scans
-    collective("sub_group_reduce"),
-    collective("sub_group_scan_inclusive"),
-    collective("sub_group_scan_exclusive"),
-    collective("sub_group_non_uniform_reduce"),
-    collective("sub_group_non_uniform_scan_inclusive"),
-    collective("sub_group_non_uniform_scan_exclusive"),
+    collective("sub_group_reduce", ALL),
+    collective("sub_group_scan_inclusive", ALL),
+    collective("sub_group_scan_exclusive", ALL),
+    collective("sub_group_non_uniform_reduce", ALL),
+    collective("sub_group_non_uniform_scan_inclusive", ALL),
+    collective("sub_group_non_uniform_scan_exclusive", ALL),
     row("sub_group_clustered_reduce", ALL, Same, &[Same, UINT], PerComponent(combine)),
     // Blocks
     row("intel_sub_group_block_read", INTEGERS, Same, &[Source], Whole(read_block)),

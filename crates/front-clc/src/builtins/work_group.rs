@@ -5,9 +5,9 @@ use lanewright_ir::{IntCondition, Op, Query, Type, Value};
 use super::Expansion::{PerComponent, Whole};
 use super::Shape::*;
 use super::table::{ALL, INT, SIZE, UINT, WORDS, row};
-use super::{Builtin, Call, atomic, work_item};
+use super::{Builtin, Call, Elements, atomic, work_item};
 use crate::emitter::{Emitter, Parts};
-use crate::types::Scalar;
+use crate::types::Scalar::{Double, Float, Half, Int, Long, UInt, ULong};
 
 pub static ROWS: &[Builtin] = &[
     row("get_enqueued_local_size", WORDS, SIZE, &[UINT], Whole(enqueued_size)),
@@ -17,10 +17,13 @@ pub static ROWS: &[Builtin] = &[
     row("work_group_all", WORDS, INT, &[INT], Whole(|e, c, a| vote(e, c, Operator::LogicalAnd, a))),
     row("work_group_any", WORDS, INT, &[INT], Whole(|e, c, a| vote(e, c, Operator::LogicalOr, a))),
     row("work_group_broadcast", ALL, Same, &[Same, SIZE, SIZE, SIZE], PerComponent(broadcast)).optional(2),
-    collective("work_group_reduce"),
-    collective("work_group_scan_inclusive"),
-    collective("work_group_scan_exclusive"),
+    collective("work_group_reduce", PROMOTED),
+    collective("work_group_scan_inclusive", PROMOTED),
+    collective("work_group_scan_exclusive", PROMOTED),
 ];
+
+/// A work-group has no collectives of narrower integers, so a sum of bytes is an `int` and does not wrap.
+const PROMOTED: Elements = Elements(&[Int, UInt, Long, ULong, Half, Float, Double]);
 
 /// What a reduction or a scan combines values with.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,8 +83,8 @@ impl Operator {
 }
 
 /// A reduction or a scan, whose name lacks its operator.
-pub(super) const fn collective(name: &'static str) -> Builtin {
-    row(name, ALL, Same, &[Same], PerComponent(combine))
+pub(super) const fn collective(name: &'static str, elements: Elements) -> Builtin {
+    row(name, elements, Same, &[Same], PerComponent(combine))
 }
 
 /// Calls the library's function that is named as the row is.
@@ -101,7 +104,7 @@ fn call_collective(emitter: &mut Emitter, stem: &str, call: &Call, args: &[Value
 }
 
 fn vote(emitter: &mut Emitter, call: &Call, operator: Operator, args: &[Value]) -> Value {
-    call_collective(emitter, "work_group_reduce", &Call { operator, element: Scalar::Int, ..*call }, args)
+    call_collective(emitter, "work_group_reduce", &Call { operator, element: Int, ..*call }, args)
 }
 
 /// A dimension that the call leaves out has the id 0.
