@@ -11,15 +11,19 @@ pub use opencl_sys::*;
 
 pub type Handle = *mut c_void;
 
-/// The system's loader, which is told of no driver but the one that Cargo has built beside this test.
+/// The system's loader, which is told of one driver: the one that Cargo has built beside this test, or the one that
+/// `LANEWRIGHT_TEST_DRIVER` names. Only a loader can reach a named one, so its absence is then a failure.
 static LOADER: LazyLock<Option<Library>> = LazyLock::new(|| {
-    let driver = std::env::current_exe().unwrap().with_file_name(libloading::library_filename("lanewright_opencl"));
+    let named = std::env::var_os("LANEWRIGHT_TEST_DRIVER");
+    let beside = std::env::current_exe().unwrap().with_file_name(libloading::library_filename("lanewright_opencl"));
+    let driver = named.clone().unwrap_or(beside.into());
     for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"] {
         // SAFETY: only the loader reads the environment from C, and no thread can call it until this has returned.
         unsafe { std::env::set_var(variable, &driver) };
     }
     // SAFETY: the loader's initializers ask nothing of us.
     let loader = unsafe { Library::new("libOpenCL.so.1") };
+    assert!(loader.is_ok() || named.is_none(), "no OpenCL loader: {loader:?}");
     loader.inspect_err(|error| eprintln!("calling the driver without a loader: {error}")).ok()
 });
 
