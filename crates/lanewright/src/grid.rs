@@ -18,7 +18,7 @@ impl<const DIMENSIONS: usize> Grid<DIMENSIONS> {
         Grid { global: widen(size), local: None, offset: [0; DIMENSIONS] }
     }
 
-    /// Sets the size of a group, which must divide the grid's in each dimension.
+    /// Sets the size of a group. It must divide the grid's, unless the program was built as OpenCL C 2.0 or later.
     #[must_use]
     pub fn group(self, size: [usize; DIMENSIONS]) -> Self {
         Grid { local: Some(widen(size)), ..self }
