@@ -56,6 +56,13 @@ fn powers() {
 }
 
 #[test]
+fn small_powers() {
+    for options in ["-DT=float -DEPSILON=FLT_EPSILON", "-DT=double -DEPSILON=DBL_EPSILON"] {
+        run(include_str!("kernels/small_powers.cl"), options, [16], [16]);
+    }
+}
+
+#[test]
 fn sub_groups() {
     for (size, ty) in [(4, "double"), (8, "int"), (8, "uchar"), (16, "half"), (16, "long"), (32, "float")] {
         run(include_str!("kernels/sub_groups.cl"), &format!("-DSIZE={size} -DT={ty}"), [14, 5], [7, 5]);

@@ -69,6 +69,11 @@ impl Loops {
         self.loops.keys()
     }
 
+    /// The loops that hold no other.
+    pub fn innermost_loops(&self) -> impl Iterator<Item = Loop> {
+        self.iter().filter(|&id| self.blocks(id).iter().all(|&block| self.innermost(block) == Some(id)))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.loops.is_empty()
     }

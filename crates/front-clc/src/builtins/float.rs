@@ -21,7 +21,8 @@ pub fn library(emitter: &mut Emitter, call: &Call, arguments: &[Value]) -> Value
     let compute = |emitter: &mut Emitter, parts: &[Value]| {
         let widen = |&part| if has_form { part } else { recast(emitter, part, Scalar::Half, Scalar::Float) };
         let operands: Parts = parts.iter().map(widen).collect();
-        let value = emitter.call_library(&name, computed(result).ir(), &operands);
+        let value = small_power(emitter, call.builtin.name, computed(real), &operands)
+            .unwrap_or_else(|| emitter.call_library(&name, computed(result).ir(), &operands));
         emitter.convert(value, computed(result), result)
     };
     let second = match call.builtin.parameters.last() {
@@ -43,6 +44,25 @@ pub fn library(emitter: &mut Emitter, call: &Call, arguments: &[Value]) -> Value
     let seconds = emitter.vector(&seconds);
     emitter.store(target, seconds, Access::aligned(second.bytes()));
     first
+}
+
+/// Multiplies out a power whose exponent is a small whole constant. That rounds at most seven times, and no step
+/// overflows or underflows unless the result does.
+fn small_power(emitter: &mut Emitter, name: &str, real: Scalar, operands: &[Value]) -> Option<Value> {
+    let bits_of: fn(Scalar, i32) -> u64 = match name {
+        "pow" => |real, whole| real.bits_of(whole.into()),
+        "pown" => |_, whole| whole.cast_unsigned().into(),
+        _ => return None,
+    };
+    let bits = emitter.function.as_constant(operands[1])?;
+    let exponent = (-4..=8).find(|&whole| whole != 0 && bits_of(real, whole) == bits)?;
+    let one = emitter.number(real, 1.0);
+    let base = if exponent < 0 { emitter.op(Op::FDiv, &[one, operands[0]]) } else { operands[0] };
+    let count = exponent.unsigned_abs();
+    Some((0..count.ilog2()).rev().fold(base, |power, bit| {
+        let square = emitter.op(Op::FMul, &[power, power]);
+        if count >> bit & 1 == 1 { emitter.op(Op::FMul, &[square, base]) } else { square }
+    }))
 }
 
 /// Computes a function of several steps for `half` in `float`, so that it rounds and overflows only once.

@@ -157,7 +157,7 @@ fn printf_records_each_number_in_64_bits() {
 #[test]
 fn library_calls_are_named_by_type_and_accuracy() {
     let names = |options| -> Vec<_> {
-        let module = module_with(options, &kernel("x = pow(x, 2) + native_exp(x) + length(*v) + sin(1.0);"));
+        let module = module_with(options, &kernel("x = pow(x, 2.5f) + native_exp(x) + length(*v) + sin(1.0);"));
         module.functions.values().skip(1).map(|function| function.name.replace("builtin.", "")).collect()
     };
     assert_eq!(names(""), ["pow_f32", "exp_relaxed_f32", "length_f32x4", "sin_f64"]);

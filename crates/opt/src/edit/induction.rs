@@ -77,12 +77,16 @@ impl<'a> Induction<'a> {
             let (counter, op) = (function.add_param(header, ty), if ty.is_integer() { Op::Add } else { Op::Offset });
             let next = function.add_value(op, ty, &[counter, step], function[self.sources[1]].location);
             self.at_end.push(next);
-            for (source, arg) in self.sources.into_iter().zip([first, next]) {
-                let edges = function[source].terminator.edges_mut().iter_mut();
-                edges.filter(|edge| edge.target == header).for_each(|edge| edge.args.push(arg));
-            }
+            pass_to(function, header, self.sources, [first, next]);
             counter
         })
+    }
+
+    /// A parameter of the header that starts as `first`, and then has what `next` was on the trip before.
+    pub fn carry(&mut self, first: Value, next: Value) -> Value {
+        let header = self.loops.header(self.id);
+        pass_to(self.function, header, self.sources, [first, next]);
+        self.function.add_param(header, self.function[first].ty)
     }
 
     /// Moves what has been computed so far in front of the loop, where a counter's start must be.
@@ -172,5 +176,12 @@ impl<'a> Induction<'a> {
             _ => return None,
         };
         Some(Progression { first: self.emit(op, ty, &firsts), step })
+    }
+}
+
+fn pass_to(function: &mut Function, header: Block, sources: [Block; 2], args: [Value; 2]) {
+    for (source, arg) in sources.into_iter().zip(args) {
+        let edges = function[source].terminator.edges_mut().iter_mut();
+        edges.filter(|edge| edge.target == header).for_each(|edge| edge.args.push(arg));
     }
 }

@@ -1,5 +1,6 @@
 //! The passes, one to a file, and the list of them by name.
 
+mod carry_stores;
 mod clamp_unroll;
 mod cleanup_blocks;
 mod cluster_memory;
@@ -49,6 +50,7 @@ macro_rules! passes {
 }
 
 passes! {
+    CARRY_STORES = "carry-stores", Function(carry_stores::run), "hand what one trip of a loop stores to the next trip";
     CLAMP_UNROLL = "clamp-unroll", Function(clamp_unroll::run), "give each hint to unroll fully a count";
     CLEANUP_BLOCKS = "cleanup-blocks", Function(cleanup_blocks::run), "bypass empty blocks";
     CLUSTER_MEMORY = "cluster-memory", Function(cluster_memory::run), "move slow reads next to each other";

@@ -26,9 +26,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let (cfg, dominators, loops) = context.analyses.all(function);
     let mut homes = defining_blocks(function, cfg);
     let mut substitution = Substitution::default();
-    let mut has_inner_loop = cranelift_entity::SecondaryMap::new();
-    loops.iter().filter_map(|id| loops.parent(id)).for_each(|outer| has_inner_loop[outer] = true);
-    for id in loops.iter().filter(|&id| !has_inner_loop[id]) {
+    for id in loops.innermost_loops() {
         let Some(mut induction) = Induction::new(function, (cfg, loops), &homes, id) else { continue };
         // What runs only on some trips may cost less than a counter that runs on all.
         let mut blocks = loops.blocks(id).to_vec();

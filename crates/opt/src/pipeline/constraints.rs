@@ -36,6 +36,7 @@ const CONSTRAINTS: &[(Constraint, &str)] = &[
     ),
     (FollowedBy(&INFER_KERNEL_ADDRESS_SPACES, &INFER_LOCAL_ADDRESS_SPACES), "spaces spread from the parameters"),
     (Needs(&INFER_LOCAL_ADDRESS_SPACES, &SSA_STRUCTURES), "a pointer that is kept in memory has no known space"),
+    (Needs(&CARRY_STORES, &ROTATE_LOOPS), "it takes only the loads in a loop's header"),
     (Needs(&REDUCE_STRENGTH, &LOOP_INVARIANT_MOTION), "it takes only what lies outside a loop to be invariant"),
     (FollowedBy(&REDUCE_DIVISION, &LOOP_INVARIANT_MOTION), "it pays once the divisor's share has left the loop"),
     (FollowedBy(&CODE_PLACEMENT_AGGRESSIVE, &CLUSTER_MEMORY), "sinking would scatter a cluster again"),

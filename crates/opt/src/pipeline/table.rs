@@ -64,6 +64,7 @@ pub const BACKEND: &[Row] = &[
     row(O2..=O2, Gpu, Run(&CODE_PLACEMENT_AGGRESSIVE)),
     row(O2..=O2, Always, IfChanged(&LOOP_INVARIANT_MOTION, &[Run(&FORWARD_MEMORY)])),
     row(O2..=O2, Always, All(CLEAN_UP)),
+    row(O2..=O2, Always, IfChanged(&CARRY_STORES, CLEAN_UP)),
     // The CPU back end keeps running addresses itself, in 32 bits.
     row(O2..=O2, Gpu, IfChanged(&REDUCE_STRENGTH, &[Run(&LOOP_INVARIANT_MOTION), All(CLEAN_UP)])),
     // The CPU back end asks for these two itself, at the points where they suit it.

@@ -1,0 +1,103 @@
+//! `carry-stores`: hands a value that one trip of a loop stores to the next trip, which would load it.
+//!
+//! ```text
+//!                                          first = load row[0]
+//! head(j = 1):                             head(j = 1, left = first):
+//!     left = load row[j - 1]     =>            new = f left
+//!     store row[j], f left                     store row[j], new
+//!     jump head(j + 1)                         jump head(j + 1, new)
+//! ```
+//!
+//! That takes memory out of the chain of a recurrence, as in dynamic programming and recursive filters. The load must
+//! be in the header, so the first is safe to do early. The store must run on every trip, and be the loop's only write
+//! that can reach that variable or buffer.
+
+use lanewright_ir::{Block, Builder, Function, Op, Value};
+
+use crate::Error;
+use crate::analysis::{Loop, Reach, defining_blocks, instructions};
+use crate::edit::{Induction, Substitution, normalize_loops};
+use crate::pass::{Change, Context};
+
+/// In a loop with more writes, the loads are not worth comparing with each.
+const MOST_WRITES: usize = 16;
+
+struct Recurrence {
+    id: Loop,
+    load: Value,
+    store: Value,
+    /// From the loaded address to the stored one.
+    distance: i64,
+}
+
+pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    if recurrences(function, context).is_empty() {
+        return Ok(Change::Nothing);
+    }
+    let normalized = normalize_loops(function, &mut context.analyses);
+    let (cfg, _, loops) = context.analyses.all(function);
+    let mut homes = defining_blocks(function, cfg);
+    let mut carried = Vec::new();
+    for Recurrence { id, load, store, distance } in recurrences(function, context) {
+        let (header, data) = (loops.header(id), function[load].clone());
+        let (Op::Load(access), Some(preheader)) = (data.op, loops.preheader(id, function, cfg)) else { continue };
+        let Some(mut induction) = Induction::new(function, (cfg, loops), &homes, id) else { continue };
+        let found = induction.progression(data.operands[0]);
+        let step = found.and_then(|found| induction.function.as_signed_constant(found.step?));
+        let Some(address) = found.filter(|_| step == Some(distance)) else { continue };
+        induction.hoist();
+        let first = Builder { function: induction.function, block: preheader, location: data.location }.load(
+            data.ty,
+            address.first,
+            access,
+        );
+        let param = induction.carry(first, induction.function[store].operands[1]);
+        context.remarks.did(data.location, "reused what the trip before stored, in place of a load");
+        homes[param] = Some(header);
+        carried.push((header, load, param));
+    }
+    let mut substitution = Substitution::default();
+    for &(header, load, param) in &carried {
+        function[header].instructions.retain(|&value| value != load);
+        substitution.replace(load, param);
+    }
+    substitution.apply(function);
+    Ok(normalized.max(Change::Values.when(!carried.is_empty())))
+}
+
+/// The pairs that qualify if their addresses advance by their distance on each trip.
+fn recurrences(function: &Function, context: &Context) -> Vec<Recurrence> {
+    let (cfg, dominators, loops) = context.analyses.all(function);
+    let is_plain_store = |value: Value| matches!(function[value].op, Op::Store(access) if !access.volatile);
+    let mut found = Vec::new();
+    for id in loops.innermost_loops() {
+        let blocks = loops.blocks(id);
+        if !instructions(function, blocks).any(is_plain_store)
+            || instructions(function, blocks).any(|value| matches!(function[value].op, Op::Assert(_)))
+        {
+            continue;
+        }
+        let alias = context.alias(function);
+        let located = blocks.iter().flat_map(|&block| function[block].instructions.iter().map(move |&it| (block, it)));
+        let writes = located.filter(|&(_, value)| alias.writes(function, value) != Reach::Nothing);
+        let writes: Vec<(Block, Value)> = writes.take(MOST_WRITES + 1).collect();
+        let recurrence = |&load: &Value| {
+            let place = matches!(function[load].op, Op::Load(access) if !access.volatile).then(|| alias.place(load))?;
+            let mut near = writes.iter().filter(|&&(_, write)| match alias.writes(function, write) {
+                Reach::Place(written) if written.base == place.base => true,
+                reach => reach.may_change(place),
+            });
+            let (Some(&(block, store)), None) = (near.next(), near.next()) else { return None };
+            let written = is_plain_store(store).then(|| alias.place(store))?;
+            let qualifies = written.base == place.base
+                && !written.may_overlap(place)
+                && function[function[store].operands[1]].ty == function[load].ty
+                && loops.latches(id, cfg).all(|latch| dominators.dominates(block, latch));
+            qualifies.then_some(Recurrence { id, load, store, distance: written.offset.wrapping_sub(place.offset) })
+        };
+        if writes.len() <= MOST_WRITES {
+            found.extend(function[loops.header(id)].instructions.iter().filter_map(recurrence).take(MOST_WRITES));
+        }
+    }
+    found
+}
