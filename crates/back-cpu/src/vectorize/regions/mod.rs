@@ -8,13 +8,14 @@ mod carried;
 mod extra_barriers;
 mod extract;
 mod packs;
+mod slopes;
 mod strides;
 mod tables;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lanewright_ir::{Function, Op, Terminator, Type, Value};
 pub use packs::{Pack, PackKind, Packs};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use tables::Table;
 
 use super::divergence::Variation;
@@ -47,6 +48,8 @@ pub struct Region {
     pub exits: RegionExits,
     /// The loads that permutes can stand in for.
     pub tables: FxHashMap<Value, Table>,
+    /// The loads whose lanes probably lie close together.
+    pub gentle_loads: FxHashSet<Value>,
     pub packs: Packs,
     uses: SecondaryMap<Value, u32>,
 }
@@ -90,6 +93,10 @@ impl Plan {
         for region in &mut regions {
             region.find_exits();
             region.tables = tables::find(region, &inputs, target);
+            // With narrower vectors and dearer masks, the test costs what a gather does.
+            if target.native_masks {
+                region.gentle_loads = slopes::find_gentle_loads(region);
+            }
             region.packs = Packs::find(region);
         }
         let loses_lanes = |region: &Region| region.exits.may_diverge && region.exits.may_finish;
@@ -145,8 +152,18 @@ impl Region {
         lanewright_opt::remove_dead_code(&mut function);
         let order = Order::new(&mut function);
         let uses = lanewright_opt::analysis::use_counts(&function, &lanewright_ir::Cfg::new(&function));
-        let (exits, tables, packs) = Default::default();
-        Region { shapes: Shapes::unknown(&order), uses, function, order, carried_in, exits, tables, packs }
+        let (exits, tables, gentle_loads, packs) = Default::default();
+        Region {
+            shapes: Shapes::unknown(&order),
+            uses,
+            function,
+            order,
+            carried_in,
+            exits,
+            tables,
+            gentle_loads,
+            packs,
+        }
     }
 
     pub fn is_used(&self, value: Value) -> bool {

@@ -6,6 +6,7 @@
 //! | consecutive                      | one load                                         |
 //! | probably one of those two        | a test, then one load or a gather                |
 //! | a few elements apart             | a few loads and permutes                         |
+//! | probably close together          | a test, then two loads and a permute, or a gather |
 //! | anywhere in a small table        | permutes of the table                            |
 //! | anywhere, for a row of elements  | a 16-byte load for each lane, then a transposition |
 //!
@@ -15,7 +16,7 @@ use lanewright_ir::{IntCondition, Number, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::places::{LaneValues, Places, Row, full_or_masked, row_across_gang, row_addresses, test_stride, transpose};
-use super::{Widener, spans, tables};
+use super::{Widener, spans, tables, windows};
 use crate::frame::Word;
 use crate::graph::{Node, Nodes};
 use crate::vectorize::regions::Table;
@@ -32,7 +33,7 @@ impl Widener<'_> {
         } else if let Some(&table) = self.region.tables.get(&value) {
             self.look_up(pointer, row, table)
         } else {
-            self.load_lanes(pointer, row)
+            self.load_lanes(pointer, row, self.region.gentle_loads.contains(&value))
         };
         let count = row.count as usize;
         let parts = |element: usize| {
@@ -75,17 +76,18 @@ impl Widener<'_> {
         self.builder.choose(is_whole, true, permute, |builder| load_gang(builder, row, &places, &self.mask.parts))
     }
 
-    fn load_lanes(&mut self, pointer: Value, row: Row) -> Nodes {
+    fn load_lanes(&mut self, pointer: Value, row: Row, is_gentle: bool) -> Nodes {
         let (places, likely) = (self.places(pointer, self.gang.size()), self.likely_stride(pointer, row));
         let masks = &self.mask.parts;
-        let Some(stride) = likely else { return load_gang(self.builder, row, &places, masks) };
+        let gather = |builder: &mut Builder| load_gang(builder, row, &places, masks);
+        // Lanes that are probably consecutive stray only at an edge. Those of a quotient may do so all along.
+        let has_windows = is_gentle && windows::suit(row) && likely.unwrap_or(0) == 0;
+        let scattered = |builder: &mut Builder| {
+            if has_windows { windows::load(builder, row, &places, masks, gather) } else { gather(builder) }
+        };
+        let Some(stride) = likely else { return scattered(self.builder) };
         let (holds, strided) = test_stride(self.builder, &places, masks, stride);
-        self.builder.choose(
-            holds,
-            true,
-            |builder| load_gang(builder, row, &strided, masks),
-            |builder| load_gang(builder, row, &places, masks),
-        )
+        self.builder.choose(holds, true, |builder| load_gang(builder, row, &strided, masks), scattered)
     }
 }
 
@@ -190,7 +192,7 @@ fn load_element(builder: &mut Builder, row: Row, places: Places, mask: Node) -> 
             let (base, offsets) = places.scattered(builder);
             builder.add(Vop::Gather, ty, &[base, offsets, mask])
         }
-        _ if row.align >= row.bytes => gather_from_words(builder, places, mask),
+        _ if row.align >= row.bytes => gather_from_words(builder, row, places, mask),
         _ => {
             let (addresses, results) =
                 (places.by_lane(builder, row.frame), LaneValues::results(Element::I32, row.frame.scratch(1)));
@@ -206,16 +208,12 @@ fn load_element(builder: &mut Builder, row: Row, places: Places, mask: Node) -> 
 }
 
 /// There is no gather of bytes, so this gathers the aligned words that hold them. Those cannot cross a page.
-fn gather_from_words(builder: &mut Builder, places: Places, mask: Node) -> Node {
+fn gather_from_words(builder: &mut Builder, row: Row, places: Places, mask: Node) -> Node {
     let (base, offsets) = places.scattered(builder);
-    let wide = builder.ty(offsets).element().is_wide();
-    let (aligned_base, excess) = (builder.with_constant(Op::And, base, !3), builder.with_constant(Op::And, base, 3));
-    let excess = if wide { excess } else { builder.convert(Op::Trunc, Element::I32, excess) };
-    let excess = builder.splat(excess);
-    let offsets = builder.binary(Op::Add, offsets, excess);
+    let (base, offsets) = windows::from_aligned_base(builder, base, offsets);
     let word_offsets = builder.with_constant(Op::And, offsets, !3);
-    let words = builder.add(Vop::Gather, Ty::Lanes(Element::I32), &[aligned_base, word_offsets, mask]);
-    let offsets = if wide { builder.convert(Op::Trunc, Element::I32, offsets) } else { offsets };
-    let bit_offsets = builder.with_constant(Op::Shl, offsets, 3);
-    builder.compute(Op::LShr, &[words, bit_offsets])
+    let words = builder.add(Vop::Gather, Ty::Lanes(Element::I32), &[base, word_offsets, mask]);
+    let is_wide = builder.ty(offsets).element().is_wide();
+    let offsets = if is_wide { builder.convert(Op::Trunc, Element::I32, offsets) } else { offsets };
+    windows::element_in(builder, row, words, offsets)
 }

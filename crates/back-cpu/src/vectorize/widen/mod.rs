@@ -12,6 +12,7 @@ mod places;
 mod spans;
 mod stores;
 mod tables;
+mod windows;
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{MemoryOrder, Op, Type, Value};

@@ -119,7 +119,7 @@ impl LaneAddresses {
 }
 
 /// An address plus a signed scalar.
-fn offset_by(builder: &mut Builder, base: Node, offset: Node) -> Node {
+pub fn offset_by(builder: &mut Builder, base: Node, offset: Node) -> Node {
     if builder.ty(offset) == Ty::I64 {
         return builder.binary(Op::Add, base, offset);
     }

@@ -3,6 +3,7 @@
 use lanewright_ir::{IntCondition, Op};
 
 use super::places::Row;
+use super::windows::element_in;
 use crate::graph::Node;
 use crate::vectorize::regions::Table;
 use crate::vir::{Builder, Element, Ty, Vop};
@@ -13,11 +14,7 @@ pub fn look_up(builder: &mut Builder, row: Row, table: Table, base: Node, offset
     let offsets = builder.with_constant(Op::Sub, offsets, table.start.into());
     let indices = builder.with_constant(Op::LShr, offsets, 2);
     let words = pick(builder, (start, table.words), (0, table.words.next_power_of_two()), indices);
-    if row.bytes == 4 {
-        return builder.bitcast(row.element, words);
-    }
-    let bit_offsets = builder.with_constant(Op::Shl, offsets, 3);
-    builder.compute(Op::LShr, &[words, bit_offsets])
+    element_in(builder, row, words, offsets)
 }
 
 /// The word at each index, of those that are among the `count` from `first` on.
