@@ -35,6 +35,9 @@ impl Builder {
     }
 
     pub fn finish(mut self) -> Program {
+        if self.target.lanes == 1 {
+            self.prefetch_rows();
+        }
         let uses = self.graph.prune();
         self.graph.balance_sums(&uses);
         self.sink_masks();

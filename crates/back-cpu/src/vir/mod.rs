@@ -8,6 +8,7 @@ mod builder;
 mod control;
 mod expand;
 mod guards;
+mod prefetch;
 mod sink;
 
 pub use builder::Builder;
@@ -180,6 +181,8 @@ pub enum Vop {
     LoadRows(u8),
     /// The reverse: the vector is the first operand.
     StoreRows(u8),
+    /// Starts to bring the line at `a` into the cache, if there is one.
+    Prefetch,
     /// Only `Add` and `Exchange`. Atomics are sequentially consistent.
     Atomic(AtomicKind),
     CompareExchange,
@@ -214,9 +217,14 @@ impl Operation for Vop {
             | HighHalves
             | Interleave { .. } => Behavior::Pure,
             Param | Load(_) | LoadLanes(_) | Gather | LoadRows(_) => Behavior::Pinned,
-            Store(_) | StoreLanes(_) | Scatter | StoreRows(_) | Atomic(_) | CompareExchange | Fence { .. } => {
-                Behavior::Effect
-            }
+            Store(_)
+            | StoreLanes(_)
+            | Scatter
+            | StoreRows(_)
+            | Prefetch
+            | Atomic(_)
+            | CompareExchange
+            | Fence { .. } => Behavior::Effect,
         }
     }
 }

@@ -133,6 +133,7 @@ impl<'a> Emitter<'a> {
                 fields(result, args.register(1), operands[2])
             }
             Form::Store => fields(args.register(0), 0, args.last()),
+            Form::Hint => fields(inst.opcode.digit, 0, args.last()),
             Form::MaskedStore => fields(args.register(1), args.register(0), args.last()),
             Form::Gather => {
                 // The old contents would otherwise be an input.

@@ -36,7 +36,7 @@ fn syntax(opcode: Opcode) -> Syntax {
         || ALL.iter().any(|&(other, names)| other == opcode && names.starts_with("vcvt"));
     Syntax {
         order: match opcode.family {
-            _ if integer_immediate || among(&[NEG, MUL_WIDE, IMUL_WIDE, DIV, IDIV, SETCC]) => "m",
+            _ if integer_immediate || among(&[NEG, MUL_WIDE, IMUL_WIDE, DIV, IDIV, SETCC, PREFETCH]) => "m",
             _ if stores || scatters => "mr",
             _ if masked_stores => "mvr",
             _ if by_constant => "vm",
@@ -46,11 +46,14 @@ fn syntax(opcode: Opcode) -> Syntax {
             _ => "rvm",
         },
         immediate: opcode.map == 3 || by_constant || integer_immediate || among(&[IMUL_IMM, SHUFPS, CMPPS, CMPPD]),
-        register_rm: !(gathers || scatters || masked_stores || among(&[LEA, KMOV_STORE, MASKMOVPS, MASKMOVPD])),
+        register_rm: !(gathers
+            || scatters
+            || masked_stores
+            || among(&[LEA, PREFETCH, KMOV_STORE, MASKMOVPS, MASKMOVPD])),
         memory_rm: !(by_constant || among(&[MOVMSKPS, BROADCASTD_GENERAL, BROADCASTQ_GENERAL]))
             && (opcode.family != Family::MaskOp || among(&[KMOV, KMOV_STORE])),
         sizes: match opcode.family {
-            _ if among(&[MOV_STORE8, MOV_STORE16, SETCC]) => &[4],
+            _ if among(&[MOV_STORE8, MOV_STORE16, SETCC, PREFETCH]) => &[4],
             Family::Integer | Family::Bmi => &[4, 8],
             Family::MaskOp => &[0],
             _ if among(&[MOVD, MOVQ, MOVD_OUT, MOVQ_OUT, EXTRACTPS, INSERTD]) => &[16],

@@ -127,6 +127,8 @@ pub enum Form {
     Exchange,
     /// The expected value, and the new one.
     CompareExchange,
+    /// An address alone.
+    Hint,
     /// `mfence`.
     Fence,
     /// No code, since the processor keeps this order by itself. It only stops loads from being folded across it.
@@ -174,7 +176,9 @@ impl Operation for Mop {
         match self {
             Mop::Param => Behavior::Pinned,
             Mop::Inst(inst) => match inst.form {
-                Store | MaskedStore | Scatter | Exchange | CompareExchange | Fence | KeepOrder => Behavior::Effect,
+                Store | MaskedStore | Scatter | Exchange | CompareExchange | Hint | Fence | KeepOrder => {
+                    Behavior::Effect
+                }
                 Compare(_) => Behavior::Pinned,
                 _ if inst.memory.is_some() && inst.opcode != opcodes::LEA => Behavior::Pinned,
                 _ => Behavior::Pure,

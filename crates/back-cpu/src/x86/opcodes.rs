@@ -113,6 +113,7 @@ opcodes! {
     POPCNT = Integer 0xf3 1 0xb8 "popcnt";
     TZCNT = Integer 0xf3 1 0xbc "tzcnt";
     LZCNT = Integer 0xf3 1 0xbd "lzcnt";
+    PREFETCH = Integer 0 1 0x18 / 1 "prefetcht0";
     XADD = Integer 0 1 0xc1 "xadd";
     XCHG = Integer 0 0 0x87 "xchg";
     CMPXCHG = Integer 0 1 0xb1 "cmpxchg";

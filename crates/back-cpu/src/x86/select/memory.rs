@@ -88,6 +88,12 @@ impl Selector<'_> {
         Halves::new()
     }
 
+    pub(super) fn prefetch(&mut self, address: Node) -> Halves {
+        let address = self.address(address);
+        self.access(Inst::new(Form::Hint, PREFETCH, 4), Class::None, &[], &address);
+        Halves::new()
+    }
+
     pub(super) fn load_lanes(&mut self, node: Node, bytes: u8) -> Halves {
         let (args, ty) = (&self.vir[node].args, self.vir[node].ty);
         let (element, address) = (ty.element(), self.address(args[0]));

@@ -134,6 +134,7 @@ impl Selector<'_> {
             }
             Vop::Load(bytes) => self.load(node, bytes),
             Vop::Store(bytes) => self.store(&data.args, bytes),
+            Vop::Prefetch => self.prefetch(data.args[0]),
             Vop::LoadLanes(bytes) => self.load_lanes(node, bytes),
             Vop::StoreLanes(bytes) => self.store_lanes(&data.args, bytes),
             Vop::Gather | Vop::Scatter => self.gather_or_scatter(node),
