@@ -11,9 +11,9 @@ use crate::vir::{Builder, Element, Ty, Vop};
 
 const WORDS: Ty = Ty::Lanes(Element::I32);
 
-/// Whether the row is whole words, or lies within one.
+/// Each element must lie within one word. Each also takes a permute, so a long row is better transposed.
 pub fn suit(row: Row) -> bool {
-    row.align >= row.bytes && (row.bytes == 4 || (row.bytes < 4 && row.count == 1))
+    row.align >= row.bytes && row.bytes <= 4 && row.count <= 4
 }
 
 /// Loads through windows if every lane is on and within its vector's, and else as `otherwise` does.
@@ -69,11 +69,11 @@ impl Window {
             let wanted = builder.compare(IntCondition::SignedLt, words, self.span);
             builder.add(Vop::LoadLanes(4), WORDS, &[address, wanted])
         });
-        let first = builder.with_constant(Op::LShr, self.distances, 2);
         let element = |index: u32| {
-            let indices = builder.with_constant(Op::Add, first, index.into());
+            let distances = builder.with_constant(Op::Add, self.distances, (index * row.bytes).into());
+            let indices = builder.with_constant(Op::LShr, distances, 2);
             let words = builder.permute_two(pieces, indices);
-            element_in(builder, row, words, self.distances)
+            element_in(builder, row, words, distances)
         };
         (0..row.count).map(element).collect()
     }
