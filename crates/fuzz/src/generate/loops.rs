@@ -2,9 +2,9 @@
 
 use super::Generator;
 use super::loads::INPUT_BYTES;
-use super::scope::{Bounded, Scope, Site, Storage, Variable};
-use super::types::Shape;
-use crate::tree::Node;
+use super::scope::{Bounded, Scope, Site, Storage, Variable, Variation};
+use super::types::{Class, Shape};
+use crate::tree::{Node, Role};
 
 /// The most times that a work-item may run one statement.
 const MOST_REPEATS: u32 = 100;
@@ -62,6 +62,22 @@ impl Generator {
             format!("global const {ty} *{p} = @ + @, *end = {p} + @ * {step}; {p} {comparison} end; {p} += {step}");
         let children = [self.input(site, ty), self.index(site, starts), self.index(site, trips + 1), body];
         Some(Node::statement(format!("for ({header}) {{\n@}}"), children))
+    }
+
+    /// A loop in which each trip reads an element that an earlier one may have written.
+    pub fn recurrence(&mut self, scope: &Scope) -> Option<Node> {
+        let Plan { site, counter: i, trips, inner } = self.plan(scope)?;
+        let (ty, row) = (self.some_type().element().with_class(Class::Unsigned), self.name("row"));
+        let (step, back, length) = (self.pick(&[1, 1, 1, 2]), self.pick(&[1, 1, 1, 2, 0]), trips + 3);
+        let term = self.value(Site { scope: &inner, variation: Variation::Any, ..site }, ty);
+        let update = Node::statement(format!("{row}[{i} + 2] = {row}[{i} + 2 - {back}] * 3u + @;"), [term]);
+        let mut body = [update, self.block(&inner)];
+        self.random.shuffle(&mut body);
+        let element = Node::new(Role::Value(ty), format!("{row}[@]"), [self.index(site, length)]);
+        Some(Node::statement(
+            format!("{ty} {row}[{length}] = {{5, 9}};\nfor (int {i} = 0; {i} < (int)@; {i} += {step}) {{\n@}}\n@"),
+            [self.index(site, trips + 1), Node::block(body), self.observe(element, ty)],
+        ))
     }
 
     /// A loop that can also be entered in the middle.

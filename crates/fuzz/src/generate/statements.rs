@@ -30,6 +30,7 @@ const STATEMENTS: &[(u32, Rule)] = &[
     (6, Generator::counted_loop),
     (2, Generator::open_loop),
     (1, Generator::pointer_loop),
+    (1, Generator::recurrence),
     (1, Generator::irreducible_loop),
     (2, Generator::with_variable),
     (2, Generator::with_pointer),
