@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
-use crate::context::{Fault, Result, Symbol, fail};
+use crate::context::{Result, Symbol, fail};
 use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, Store, Variable};
 use crate::types::{Qualified, Qualifiers, RecordId, Scalar, Type};
@@ -25,6 +25,7 @@ pub struct Initializer {
 pub struct Part {
     pub ty: Type,
     offset: u64,
+    is_flexible: bool,
 }
 
 /// The part that the next item of a list in braces initializes.
@@ -41,12 +42,22 @@ impl Initializer {
     }
 
     pub fn whole(&self) -> Part {
-        Part { ty: self.ty, offset: 0 }
+        Part { ty: self.ty, offset: 0, is_flexible: false }
     }
 
     fn clear(&mut self, offset: u64, size: u64) {
         if offset < self.untouched {
             self.stores.push(Store::Clear { offset, size });
+        }
+    }
+}
+
+impl Part {
+    /// Other compilers make room in a flexible member, so its initializers must not be dropped like other extra ones.
+    fn refuse_if_flexible(self, position: Position) -> Result<()> {
+        match self.is_flexible {
+            true => fail(position, "a member with no length has no room for initializers", "give it a length"),
+            false => Ok(()),
         }
     }
 }
@@ -84,9 +95,7 @@ impl Checker<'_, '_> {
 
     /// Whether the next item has a part to go to. Other compilers drop one that has none, with a warning.
     pub fn has_room(&mut self, cursor: &mut Cursor, position: Position) -> Result<bool> {
-        if matches!(cursor.path[0].0.ty, Type::Array(_, Some(0))) {
-            return Err(no_room(position));
-        }
+        cursor.path[0].0.refuse_if_flexible(position)?;
         let has_room = self.remaining_part(cursor).is_some();
         if !has_room {
             self.context.warn(position, self.describe_excess(cursor), "remove the extra ones");
@@ -117,7 +126,7 @@ impl Checker<'_, '_> {
     /// Makes the current part the one that the unions around it hold. What their other members held is forgotten.
     pub fn choose_part(&self, initializer: &mut Initializer, cursor: &Cursor) {
         let types = &self.program.types;
-        for &(Part { ty, offset }, member) in &cursor.path {
+        for &(Part { ty, offset, .. }, member) in &cursor.path {
             if let Type::Record(record) = ty
                 && types.records[record].is_union
                 && initializer.chosen_members.insert((record, offset), member) != Some(member)
@@ -196,15 +205,14 @@ impl Checker<'_, '_> {
             initializer.untouched = initializer.untouched.max(part.offset + self.program.types.size(part.ty));
             return Ok(());
         };
+        part.refuse_if_flexible(self.position(expr))?;
         let mut size = self.program.types.size(part.ty);
         if let Type::Array(element, None) = part.ty {
             size = stores.len() as u64;
             initializer.ty = Type::Array(element, Some(size as u32));
         }
         // The terminating zero may be left out.
-        if size == 0 {
-            return Err(no_room(self.position(expr)));
-        } else if stores.len() as u64 > size + 1 {
+        if stores.len() as u64 > size + 1 {
             let message = format!("this string is too long for `{}`", self.describe(part.ty));
             self.context.warn(self.position(expr), message, "make the array longer");
         }
@@ -252,22 +260,18 @@ impl Checker<'_, '_> {
     /// Anything but an aggregate is its own only part.
     fn nth_part(&self, whole: Part, index: u32) -> Option<Part> {
         let types = &self.program.types;
-        let (ty, offset) = match whole.ty {
+        let (ty, offset, is_flexible) = match whole.ty {
             Type::Array(element, length) if index < length.unwrap_or(u32::MAX) => {
                 let element = types.get(element).ty;
-                (element, types.size(element) * u64::from(index))
+                (element, types.size(element) * u64::from(index), false)
             }
             Type::Record(record) => {
-                types.records[record].members.get(index as usize).map(|member| (member.ty.ty, member.offset))?
+                let member = types.records[record].members.get(index as usize)?;
+                (member.ty.ty, member.offset, member.is_flexible)
             }
-            ty if index == 0 && !ty.is_aggregate() => (ty, 0),
+            ty if index == 0 && !ty.is_aggregate() => (ty, 0, false),
             _ => return None,
         };
-        Some(Part { ty, offset: whole.offset + offset })
+        Some(Part { ty, offset: whole.offset + offset, is_flexible })
     }
-}
-
-/// Other compilers make room in a flexible member, so its initializers must not be dropped like other extra ones.
-fn no_room(position: Position) -> Fault {
-    Fault::new(position, "a member with no length has no room for initializers", "give it a length")
 }

@@ -12,7 +12,8 @@ use crate::types::{Member, Record, RecordId, Scalar, Type};
 /// The members read so far. They are placed at the end, since `packed` may come after them.
 #[derive(Default)]
 pub struct RecordBuilder {
-    members: Vec<Declaration>,
+    /// Each with whether it is an array that was given no length.
+    members: Vec<(Declaration, bool)>,
 }
 
 impl Checker<'_, '_> {
@@ -41,11 +42,12 @@ impl Checker<'_, '_> {
             let message = format!("`{}` cannot be a member", self.describe(member.ty.ty));
             return fail(position, message, "pass it beside the structure");
         }
+        let is_flexible = matches!(member.ty.ty, Type::Array(_, None));
         if let Type::Array(element, None) = member.ty.ty {
             member.ty.ty = Type::Array(element, Some(0));
         }
         self.layout(member.ty.ty, position)?;
-        builder.members.push(member);
+        builder.members.push((member, is_flexible));
         Ok(())
     }
 
@@ -61,13 +63,13 @@ impl Checker<'_, '_> {
         };
         let mut record = Record { tag, alias, is_union, ..Record::default() };
         let mut layout = Layout { size: 0, align: attributes.align.map_or(1, u32::from) };
-        for member in builder.members {
+        for (member, is_flexible) in builder.members {
             let align = self.member_alignment(&member, attributes.is_packed);
             let offset = if is_union { 0 } else { layout.size.next_multiple_of(align.into()) };
             layout.size = layout.size.max(offset + self.program.types.size(member.ty.ty));
             layout.align = layout.align.max(align);
             self.name_member(&mut record, &member)?;
-            record.members.push(Member { name: member.name, ty: member.ty, offset });
+            record.members.push(Member { name: member.name, ty: member.ty, offset, is_flexible });
         }
         layout.size = layout.size.next_multiple_of(layout.align.into());
         self.program.types.records[id] = Record { layout: Some(layout), ..record };

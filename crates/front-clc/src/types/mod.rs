@@ -196,6 +196,8 @@ pub struct Member {
     pub name: Option<Symbol>,
     pub ty: Qualified,
     pub offset: u64,
+    /// An array with no length, whose type here has a length of 0.
+    pub is_flexible: bool,
 }
 
 #[derive(Default)]

@@ -153,6 +153,7 @@ fn warns_where_other_compilers_only_warn() {
     for (body, reason) in [
         ("int a[2] = {1, 2, 3};", "more initializers"),
         ("int a[1][1] = {{1}, {2, 3}};", "more initializers"),
+        ("struct { int n, a[0]; } s = {1, {0}};", "more initializers"),
         ("char a[2] = \"abc\";", "too long"),
         ("n = p == 4;", "compared with an integer"),
         ("x = vload_half(0, (global ushort *)p);", "is given `global ushort *`"),
