@@ -53,9 +53,34 @@ pub fn read(path: &Path, element: Option<Element>, element_size: u64) -> Result<
 
 fn read_header(file: impl Read) -> Result<NpyHeader, String> {
     // The library multiplies the shape's lengths unchecked, which panics where overflow is checked.
-    let header = contain_panic(String::new, || NpyHeader::from_reader(file)).or(Err(TOO_LARGE))?;
+    let header =
+        contain_panic(String::new, || NpyHeader::from_reader(Shallow { file, depth: 0 })).or(Err(TOO_LARGE))?;
     // Later lines quote the header, which may be very long.
     header.map_err(|error| format!("it is not a .npy file: {}", error.to_string().lines().next().unwrap_or_default()))
+}
+
+/// Fails once brackets nest deeply, since the library's time for a header multiplies with each level.
+struct Shallow<R> {
+    file: R,
+    depth: u32,
+}
+
+impl<R: Read> Read for Shallow<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        const MOST_DEPTH: u32 = 14;
+        let count = self.file.read(bytes)?;
+        for byte in &bytes[..count] {
+            match byte {
+                b'(' | b'[' | b'{' => self.depth += 1,
+                b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+                _ => {}
+            }
+            if self.depth > MOST_DEPTH {
+                return Err(io::Error::other(format!("its header nests more than {MOST_DEPTH} levels deep")));
+            }
+        }
+        Ok(count)
+    }
 }
 
 impl Description {

@@ -135,6 +135,7 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
     folder.write("empty.cl", "");
     folder.array("doubles.npy", "'<f8'", "False, 'shape': (1,)", [0; 8]);
     folder.array("short.npy", "'<f4'", "False, 'shape': (1000,)", [0; 8]);
+    folder.array("deep.npy", &("[".repeat(30) + &"]".repeat(30)), "False, 'shape': (1,)", []);
     folder.array("vast.npy", "'<f4'", "False, 'shape': (99999999999, 99999999999)", []);
     folder.array("objects.npy", "'|O'", "False, 'shape': (1,)", []);
     for (good, bad, status, words) in [
@@ -166,6 +167,7 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
         ("x=x.npy", "x=saxpy.cl", 1, "not a .npy file"),
         ("x=x.npy", "x=doubles.npy", 1, "holds float64, not float32"),
         ("x=x.npy", "x=short.npy", 1, "cut off"),
+        ("x=x.npy", "x=deep.npy", 1, "levels deep"),
         ("x=x.npy", "x=vast.npy", 1, "more bytes than memory"),
         ("x=x.npy", "x=objects.npy", 1, "Python objects"),
         ("zeros:1000", "zeros:-1", 1, "not a count"),
