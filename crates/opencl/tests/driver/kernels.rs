@@ -185,7 +185,7 @@ fn a_product_in_a_variable_is_rounded_before_it_is_added() {
         kernel void k(global float *p) {
             float x = p[0];
             p[0] = x * x - 2;
-            float square = x * x;
+            float square = x * x - 0.0f;
             p[1] = less_one(square);
             p[2] = fma(x, x, -square);
         }",

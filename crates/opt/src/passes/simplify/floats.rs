@@ -28,7 +28,10 @@ impl Simplifier<'_> {
     fn float_with_constant(&mut self, Node { op, ty, flags, a, b, c, .. }: Node) -> Option<Value> {
         let number = float_value(ty, self.constant(b)?);
         let any_zero = flags.contains(Flags::NO_SIGNED_ZERO);
+        let is_fusible = self.function[a].op == Op::FMul && self.function[a].flags.contains(Flags::CONTRACT);
         match (op, number) {
+            // Without its own sum, the product might fuse with that of another expression.
+            (Op::FAdd | Op::FSub, 0.0) if is_fusible && !flags.contains(Flags::UNSAFE_MATH) => None,
             (Op::FAdd, 0.0) if any_zero || number.is_sign_negative() => Some(a),
             (Op::FSub, 0.0) if any_zero || number.is_sign_positive() => Some(a),
             (Op::FMul, 0.0) if any_zero && flags.contains(Flags::FINITE) => Some(b),
