@@ -11,10 +11,10 @@ use rustc_hash::FxHashSet;
 
 pub fn may_wait(function: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> bool {
     let tainted = polls(function, cfg, loops);
-    let mut taint = Taint { function, cfg, dominators, loops, tainted, in_private_memory: false };
-    let mut before = (0, false);
-    while before != (taint.tainted.len(), taint.in_private_memory) {
-        before = (taint.tainted.len(), taint.in_private_memory);
+    let mut taint = Taint { function, cfg, dominators, loops, tainted, spaces: FxHashSet::default() };
+    let mut before = 0;
+    while before != taint.tainted.len() + taint.spaces.len() {
+        before = taint.tainted.len() + taint.spaces.len();
         if taint.reaches_an_exit() {
             return true;
         }
@@ -33,6 +33,10 @@ fn polls(function: &Function, cfg: &Cfg, loops: &Loops) -> FxHashSet<Value> {
         has_barrier[id] |= function[value].op == Op::Barrier;
         fenced[id] |= matches!(function[value].op, Op::Fence(_));
     }
+    for (inner, outer) in loops.iter().rev().filter_map(|id| Some((id, loops.parent(id)?))) {
+        has_barrier[outer] |= has_barrier[inner];
+        fenced[outer] |= fenced[inner];
+    }
     let sees_changes = |&(value, id): &(Value, Loop)| {
         let (op, ty) = (function[value].op, function[value].ty);
         let is_fenced = fenced[id] && !has_barrier[id] && matches!(op, Op::Load(_));
@@ -47,7 +51,8 @@ struct Taint<'a> {
     dominators: &'a Dominators,
     loops: &'a Loops,
     tainted: FxHashSet<Value>,
-    in_private_memory: bool,
+    /// Those that a tainted value may have been stored to.
+    spaces: FxHashSet<AddressSpace>,
 }
 
 impl Taint<'_> {
@@ -63,7 +68,10 @@ impl Taint<'_> {
             {
                 self.tainted.extend(&function[block].params);
             }
-            function[block].instructions.iter().for_each(|&value| self.instruction(value, follows_branch));
+            function[block]
+                .instructions
+                .iter()
+                .for_each(|&value| self.instruction(value, innermost.is_some(), follows_branch));
             let is_tainted = terminator.operand().is_some_and(|condition| self.tainted.contains(&condition));
             let mut ancestor = Some(block).filter(|_| is_tainted);
             while let Some(above) = ancestor.filter(|&above| !above_branch[above]) {
@@ -90,15 +98,24 @@ impl Taint<'_> {
         false
     }
 
-    fn instruction(&mut self, value: Value, follows_branch: bool) {
+    fn instruction(&mut self, value: Value, in_loop: bool, follows_branch: bool) {
         let data = &self.function[value];
-        let is_private = data.operands.first().is_some_and(|&pointer| {
-            self.function[pointer].ty.address_space().is_some_and(|space| space >= AddressSpace::Private)
-        });
-        let takes_taint = data.operands.iter().any(|operand| self.tainted.contains(operand));
-        self.in_private_memory |= (takes_taint || follows_branch) && is_private && matches!(data.op, Op::Store(_));
-        if takes_taint || (self.in_private_memory && is_private && matches!(data.op, Op::Load(_))) {
-            self.tainted.insert(value);
+        let space = data.operands.first().and_then(|&pointer| self.function[pointer].ty.address_space());
+        let mut is_tainted = data.operands.iter().any(|operand| self.tainted.contains(operand));
+        match (data.op, space) {
+            (Op::Store(_), Some(space)) if in_loop => {
+                // Shared memory is often written at a place that an atomic has reserved, with no waiting.
+                let is_private = space >= AddressSpace::Private;
+                let spreads =
+                    self.tainted.contains(&data.operands[1]) || (is_private && (is_tainted || follows_branch));
+                self.spaces.extend(spreads.then_some(space));
+            }
+            (Op::Load(_), Some(space)) if in_loop => {
+                is_tainted |=
+                    self.spaces.iter().any(|&other| other == space || other.max(space) == AddressSpace::Generic)
+            }
+            _ => {}
         }
+        self.tainted.extend(is_tainted.then_some(value));
     }
 }
