@@ -112,7 +112,8 @@ impl<'a> Memory<'a> {
         let nearest = self.variable(address).or_else(|| self.regions.iter().copied().min_by_key(distance));
         let place = match nearest.filter(|region| distance(region) < Area::SPACING) {
             Some(Region { name, address: start, bytes }) => {
-                format!("offset {} of `{name}` ({} bytes)", address.wrapping_sub(start) as i64, bytes.len())
+                let what = if name.is_empty() { "a temporary".to_owned() } else { format!("`{name}`") };
+                format!("offset {} of {what} ({} bytes)", address.wrapping_sub(start) as i64, bytes.len())
             }
             None => format!("address {address:#x}"),
         };

@@ -249,7 +249,9 @@ impl<'a> Translator<'a> {
     }
 
     fn private_variable(&mut self, name: &str, size: u64) -> Result<u64> {
-        self.code.private.add(name, size).ok_or_else(|| self.failure("more than 16 MiB of private memory".into()))
+        let address = self.code.private.add(name, size);
+        address
+            .ok_or_else(|| self.failure(format!("more than 16 MiB of private memory, with `{name}` of {size} bytes")))
     }
 
     fn local_variable(&mut self, name: &str, size: u64) -> Result<u64> {

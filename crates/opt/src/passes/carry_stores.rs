@@ -28,23 +28,33 @@ struct Recurrence {
     store: Value,
     /// From the loaded address to the stored one.
     distance: i64,
+    objection: Option<&'static str>,
 }
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    if recurrences(function, context).is_empty() {
+    let found = recurrences(function, context);
+    for (load, reason) in found.iter().filter_map(|found| Some((found.load, found.objection?))) {
+        context.remarks.declined(function[load].location, reason);
+    }
+    if found.iter().all(|found| found.objection.is_some()) {
         return Ok(Change::Nothing);
     }
     let normalized = normalize_loops(function, &mut context.analyses);
     let (cfg, _, loops) = context.analyses.all(function);
     let mut homes = defining_blocks(function, cfg);
     let mut carried = Vec::new();
-    for Recurrence { id, load, store, distance } in recurrences(function, context) {
+    for Recurrence { id, load, store, distance, .. } in
+        recurrences(function, context).into_iter().filter(|found| found.objection.is_none())
+    {
         let (header, data) = (loops.header(id), function[load].clone());
         let (Op::Load(access), Some(preheader)) = (data.op, loops.preheader(id, function, cfg)) else { continue };
         let Some(mut induction) = Induction::new(function, (cfg, loops), &homes, id) else { continue };
         let found = induction.progression(data.operands[0]);
         let step = found.and_then(|found| induction.function.as_signed_constant(found.step?));
-        let Some(address) = found.filter(|_| step == Some(distance)) else { continue };
+        let Some(address) = found.filter(|_| step == Some(distance)) else {
+            context.remarks.declined(data.location, "this is not known to be what the trip before stored");
+            continue;
+        };
         induction.hoist();
         let first = Builder { function: induction.function, block: preheader, location: data.location }.load(
             data.ty,
@@ -65,7 +75,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     Ok(normalized.max(Change::Values.when(!carried.is_empty())))
 }
 
-/// The pairs that qualify if their addresses advance by their distance on each trip.
+/// The loads that lie a fixed distance from a store of their loop.
 fn recurrences(function: &Function, context: &Context) -> Vec<Recurrence> {
     let (cfg, dominators, loops) = context.analyses.all(function);
     let is_plain_store = |value: Value| matches!(function[value].op, Op::Store(access) if !access.volatile);
@@ -83,17 +93,22 @@ fn recurrences(function: &Function, context: &Context) -> Vec<Recurrence> {
         let writes: Vec<(Block, Value)> = writes.take(MOST_WRITES + 1).collect();
         let recurrence = |&load: &Value| {
             let place = matches!(function[load].op, Op::Load(access) if !access.volatile).then(|| alias.place(load))?;
-            let mut near = writes.iter().filter(|&&(_, write)| match alias.writes(function, write) {
-                Reach::Place(written) if written.base == place.base => true,
+            let is_in_row = |write: Value| is_plain_store(write) && alias.place(write).base == place.base;
+            let &(block, store) = writes.iter().find(|&&(_, write)| is_in_row(write))?;
+            let written = Some(alias.place(store)).filter(|written| !written.may_overlap(place))?;
+            let interferes = |&(_, write): &(Block, Value)| match alias.writes(function, write) {
+                _ if write == store => false,
+                Reach::Place(other) if other.base == place.base => true,
                 reach => reach.may_change(place),
-            });
-            let (Some(&(block, store)), None) = (near.next(), near.next()) else { return None };
-            let written = is_plain_store(store).then(|| alias.place(store))?;
-            let qualifies = written.base == place.base
-                && !written.may_overlap(place)
-                && function[function[store].operands[1]].ty == function[load].ty
-                && loops.latches(id, cfg).all(|latch| dominators.dominates(block, latch));
-            qualifies.then_some(Recurrence { id, load, store, distance: written.offset.wrapping_sub(place.offset) })
+            };
+            let objection = if writes.iter().any(interferes) {
+                Some("another write in the loop may change this")
+            } else if !loops.latches(id, cfg).all(|latch| dominators.dominates(block, latch)) {
+                Some("the store does not run on every trip")
+            } else {
+                (function[function[store].operands[1]].ty != function[load].ty).then_some("the store has another type")
+            };
+            Some(Recurrence { id, load, store, distance: written.offset.wrapping_sub(place.offset), objection })
         };
         if writes.len() <= MOST_WRITES {
             found.extend(function[loops.header(id)].instructions.iter().filter_map(recurrence).take(MOST_WRITES));

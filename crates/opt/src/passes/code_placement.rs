@@ -130,9 +130,13 @@ fn sink_across_blocks(function: &mut Function, context: &Context, sinker: &Sinke
         let (mut staying, mut barrier_follows) = (Vec::new(), false);
         for &value in function[block].instructions.iter().rev() {
             barrier_follows |= is_barrier(function, value);
-            let target = needed_in[value].filter(|_| !barrier_follows && sinker.may_leave_block(function, value));
-            let target = target.and_then(|needed| sinker.furthest_toward(block, needed)).unwrap_or(block);
+            let wanted = needed_in[value].filter(|&needed| needed != block && sinker.may_leave_block(function, value));
+            let target = wanted.filter(|_| !barrier_follows).and_then(|needed| sinker.furthest_toward(block, needed));
+            let target = target.unwrap_or(block);
             if target == block {
+                if wanted.is_some() {
+                    context.remarks.declined(function[value].location, "a loop or a barrier lies before its uses");
+                }
                 staying.push(value);
             } else {
                 context.remarks.did(function[value].location, "sank a value into the block that uses it");

@@ -36,8 +36,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     }
     let writes = Groups::new(function.blocks.len(), || writes.iter().copied());
 
-    let (contents, unread, overwritten, substitution) = Default::default();
-    let mut forwarder = Forwarder { alias, remarks, contents, unread, overwritten, substitution, changed: false };
+    let (contents, unread, doubted, overwritten, substitution) = Default::default();
+    let mut forwarder =
+        Forwarder { alias, remarks, contents, unread, doubted, overwritten, substitution, changed: false };
     let mut at_end = SecondaryMap::<Block, Places>::with_capacity(function.blocks.len());
     for &block in cfg.order() {
         if let Some(parent) = dominators.parent(block) {
@@ -81,6 +82,8 @@ struct Forwarder<'a> {
     contents: Places,
     /// This block's stores that nothing may have read yet.
     unread: Places,
+    /// What this block knew until a write that may have changed it.
+    doubted: Places,
     overwritten: SecondaryMap<Value, bool>,
     substitution: Substitution,
     changed: bool,
@@ -89,6 +92,7 @@ struct Forwarder<'a> {
 impl Forwarder<'_> {
     fn block(&mut self, function: &mut Function, block: Block) {
         self.unread.clear();
+        self.doubted.clear();
         rewrite_block(function, block, |builder, value| {
             let stays = builder.function[value].op.is_pure() || self.access(builder, value);
             self.changed |= !stays;
@@ -119,13 +123,20 @@ impl Forwarder<'_> {
                 self.substitution.replace(value, reinterpret(builder, known, data.ty));
                 return false;
             }
+            (None, None) if place.is_some_and(|place| self.doubted.iter().any(|(other, _)| *other == place)) => {
+                self.remarks.declined(data.location, "a write since the last access may have changed this");
+            }
             _ => {}
         }
 
         let (reads, writes) = (self.alias.reads(builder.function, value), self.alias.writes(builder.function, value));
         self.unread.retain(|(place, _)| !reads.may_touch(place));
         if writes != Reach::Nothing {
-            self.contents.retain(|(place, _)| !writes.may_change(place));
+            for (lost, _) in self.contents.extract_if(.., |(place, _)| writes.may_change(place)) {
+                if self.remarks.is_on() {
+                    remember(&mut self.doubted, lost, value);
+                }
+            }
         }
         let Some(place) = place else { return true };
         remember(&mut self.contents, place, stored.unwrap_or(value));
