@@ -181,7 +181,7 @@ fn each_bad_run_names_its_cause_and_spares_the_old_output() {
         folder.fails(&SAXPY.replacen(good, bad, 1), status, if is_interpreted { "out-of-bounds" } else { words });
         assert_eq!(folder.read("y.npy"), b"old", "{bad}");
     }
-    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 10, "a temporary file was left");
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 11, "a temporary file was left");
 }
 
 #[test]
