@@ -29,12 +29,11 @@ impl Waiting {
         for ((old, new), &param) in self.args.iter_mut().zip(&arriving.args).zip(params) {
             let (shape, masks) = (widener.shape(param), &arriving.mask.parts);
             for part in 0..old.len() {
-                let takes_new = match widener.distinct_parts(shape) {
+                let takes_new = match shape.is_varying() {
                     // The block's other lanes come later and overwrite this, or never come.
-                    _ if shape.is_varying() && !twice => widener.mask.parts[part],
-                    _ if shape.is_varying() => masks[part],
-                    1 => widener.builder.any(masks),
-                    _ => widener.builder.any(&masks[part..=part]),
+                    true if !twice => widener.mask.parts[part],
+                    true => masks[part],
+                    false => widener.builder.any(&masks[widener.peers(shape, part)]),
                 };
                 old[part] = widener.builder.select(takes_new, new[part], old[part]);
             }

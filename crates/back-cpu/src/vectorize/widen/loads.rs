@@ -53,7 +53,7 @@ impl Widener<'_> {
         let is_half = matches!(self.region.function[value].ty, Type::F16 | Type::Vector(Number::F16, _));
         let mut loaded = Nodes::new();
         for (part, places) in self.places(pointer, count).into_iter().enumerate() {
-            let (active, (first, _)) = (self.is_active(part, count), places.scattered(self.builder));
+            let (active, (first, _)) = (self.is_active(self.peers(shape, part)), places.scattered(self.builder));
             for element in load_scalars(self.builder, row, first, active) {
                 loaded.push(if shape.is_varying() || is_half { self.builder.splat(element) } else { element });
             }

@@ -14,6 +14,8 @@ mod stores;
 mod tables;
 mod windows;
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{MemoryOrder, Op, Type, Value};
 use rustc_hash::FxHashMap;
@@ -116,6 +118,12 @@ impl<'a> Widener<'a> {
         (0..count).map(move |index| index * step)
     }
 
+    /// The parts whose values may be taken from this one's, or it from theirs. If any of them has a lane on, all must be right.
+    pub fn peers(&self, shape: Shape, part: usize) -> Range<usize> {
+        let count = self.gang.size() / self.leaders(shape).count();
+        part / count * count..(part / count + 1) * count
+    }
+
     pub fn parts_from(&mut self, leaders: &[Node], shape: Shape) -> Nodes {
         let across = if shape.runs_on { self.gang.across as usize } else { 1 };
         let step = shape.stride.unwrap_or(0).wrapping_mul(self.builder.target.lanes.into());
@@ -192,12 +200,11 @@ impl<'a> Widener<'a> {
         self.define(value, parts);
     }
 
-    /// Whether any lane is on, among the vectors that one of `count` distinct parts stands for.
-    fn is_active(&mut self, part: usize, count: usize) -> Node {
-        match count {
-            1 if self.mask.non_empty => self.builder.constant(Ty::I32, 1),
-            1 => self.builder.any(&self.mask.parts),
-            _ => self.builder.any(&self.mask.parts[part..=part]),
+    /// Whether any lane of these parts is on.
+    fn is_active(&mut self, parts: Range<usize>) -> Node {
+        if self.mask.non_empty && parts.len() == self.gang.size() {
+            return self.builder.constant(Ty::I32, 1);
         }
+        self.builder.any(&self.mask.parts[parts])
     }
 }

@@ -38,8 +38,8 @@ impl Widener<'_> {
     fn store_uniform(&mut self, store: Value, row: Row, elements: &[Value]) {
         let count = self.distinct_parts(self.shape(store));
         for (part, places) in self.places(self.region.function[store].operands[0], count).into_iter().enumerate() {
-            let (active, values): (_, Nodes) =
-                (self.is_active(part, count), elements.iter().map(|&element| self.part(element, part)).collect());
+            let active = self.is_active(if count == 1 { 0..self.gang.size() } else { part..part + 1 });
+            let values: Nodes = elements.iter().map(|&element| self.part(element, part)).collect();
             let (first, _) = places.scattered(self.builder);
             self.builder.when(active, |builder| store_scalars(builder, row, first, &values));
         }
