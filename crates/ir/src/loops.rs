@@ -1,4 +1,4 @@
-//! Natural loops, and how they nest. A cycle with several entries is not a loop.
+//! Natural loops, and how they nest. A cycle with several entries is not a loop, unless that is asked for.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
@@ -24,7 +24,16 @@ struct LoopData {
 
 impl Loops {
     pub fn new(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Loops {
-        let latches = |header| cfg.predecessors(header).iter().filter(move |&&from| dominators.dominates(header, from));
+        Loops::closed_by(function, cfg, |from, header| dominators.dominates(header, from))
+    }
+
+    /// Counts a cycle with several entries as a loop too. Its first block in order stands for its header.
+    pub fn with_all_cycles(function: &Function, cfg: &Cfg) -> Loops {
+        Loops::closed_by(function, cfg, |from, header| cfg.position(from) >= cfg.position(header))
+    }
+
+    fn closed_by(function: &Function, cfg: &Cfg, is_back_edge: impl Fn(Block, Block) -> bool + Copy) -> Loops {
+        let latches = |header| cfg.predecessors(header).iter().filter(move |&&from| is_back_edge(from, header));
         let headers = cfg.order().iter().copied().filter(|&block| latches(block).next().is_some());
         let mut loops: PrimaryMap<Loop, _> =
             headers.map(|header| LoopData { header, parent: None, depth: 1, blocks: Vec::new() }).collect();
@@ -32,10 +41,16 @@ impl Loops {
 
         // Inner loops first: walk back from the latches, stepping over each loop that is already known.
         let mut stack: Vec<Block> = Vec::new();
+        // The blocks that lead into a cycle other than by its header.
+        let mut side_entries = SecondaryMap::<Loop, Vec<Block>>::new();
         for current in loops.keys().rev() {
             innermost[loops[current].header] = Some(current);
             stack.extend(latches(loops[current].header));
             while let Some(block) = stack.pop() {
+                if cfg.position(block) < cfg.position(loops[current].header) {
+                    side_entries[current].push(block);
+                    continue;
+                }
                 let Some(mut outermost) = innermost[block] else {
                     innermost[block] = Some(current);
                     stack.extend(cfg.predecessors(block));
@@ -47,6 +62,7 @@ impl Loops {
                 if outermost != current {
                     loops[outermost].parent = Some(current);
                     stack.extend(cfg.predecessors(loops[outermost].header));
+                    stack.append(&mut side_entries[outermost]);
                 }
             }
         }

@@ -4,7 +4,7 @@
 //! number of the trip; then its block's position and its own. Positions are in reverse postorder.
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Cfg, Dominators, Function, Loop, Loops, Module, Op, Type};
+use lanewright_ir::{Block, Cfg, Function, Loop, Loops, Module, Op, Type};
 
 use super::{Body, Translator};
 use crate::code::Register;
@@ -25,7 +25,7 @@ pub(super) fn has_exchanges(module: &Module) -> bool {
 impl Translator<'_> {
     pub(super) fn track_progress(&mut self, function: &Function) -> Progress {
         let cfg = Cfg::new(function);
-        let loops = Loops::new(function, &cfg, &Dominators::new(function, &cfg));
+        let loops = Loops::with_all_cycles(function, &cfg);
         let mut trips = SecondaryMap::new();
         loops.iter().for_each(|current| trips[current] = self.constant(0));
         Progress { cfg, loops, trips }
@@ -34,10 +34,15 @@ impl Translator<'_> {
     /// Counts a trip, or starts the count, on an edge from the block in hand.
     pub(super) fn count_trip(&mut self, body: &Body, target: Block) {
         let Some(Progress { loops, trips, .. }) = &body.progress else { return };
-        let Some(current) = loops.headed_by(target) else { return };
-        let (counter, is_inside) = (trips[current], loops.contains(current, body.block));
-        let step = self.constant(is_inside.into());
-        if is_inside { self.arithmetic(Op::Add, counter, counter, step) } else { self.copy(counter, step, Type::I64) }
+        let around = std::iter::successors(loops.innermost(target), |&inner| loops.parent(inner));
+        for entered in around.take_while(|&current| !loops.contains(current, body.block)) {
+            let zero = self.constant(0);
+            self.copy(trips[entered], zero, Type::I64);
+        }
+        if let Some(current) = loops.headed_by(target).filter(|&current| loops.contains(current, body.block)) {
+            let one = self.constant(1);
+            self.arithmetic(Op::Add, trips[current], trips[current], one);
+        }
     }
 
     /// Notes the place of a work-item that has stopped after the latest step.
