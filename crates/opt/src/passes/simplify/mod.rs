@@ -25,13 +25,15 @@ mod division;
 mod floats;
 mod integers;
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use lanewright_ir::{
     Block, Cfg, Dominators, Flags, Function, IntCondition, LaunchFacts, Location, Module, Op, Type, TypeRule, Value,
     evaluate,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::analysis::{Range, table, use_counts};
 use crate::edit::Substitution;
@@ -84,6 +86,10 @@ impl Node {
         let (a, b) = if self.op.info().commutative && self.b < self.a { (self.b, self.a) } else { (self.a, self.b) };
         Node { flags: Flags::empty(), a, b, c: if self.arity == 3 { self.c } else { a }, ..self }
     }
+
+    fn digest(self) -> u32 {
+        FxBuildHasher.hash_one(self.key()) as u32
+    }
 }
 
 struct Simplifier<'a> {
@@ -101,7 +107,8 @@ struct Simplifier<'a> {
     change: Change,
     substitution: Substitution,
     /// The latest value of each computation. One that does not dominate this block dominates no later one.
-    known: FxHashMap<Node, Value>,
+    /// Digests keep the table in the cache, and a collision only loses a chance to share.
+    known: FxHashMap<u32, Value>,
     /// The block of each value walked so far.
     homes: SecondaryMap<Value, PackedOption<Block>>,
     ranges: SecondaryMap<Value, Option<Range>>,
@@ -224,7 +231,7 @@ impl<'a> Simplifier<'a> {
         let value = handle.unwrap_or_else(|| self.function.add_value(node.op, node.ty, operands, self.location));
         self.function[value].operands.copy_from_slice(operands);
         self.function[value].flags = node.flags;
-        self.known.insert(node.key(), value);
+        self.known.insert(node.digest(), value);
         self.ranges[value] = range;
         self.list(value)
     }
@@ -283,7 +290,11 @@ impl<'a> Simplifier<'a> {
     fn find(&self, node: Node) -> Option<Value> {
         let is_available =
             |&value: &Value| self.homes[value].expand().is_some_and(|home| self.dominators.dominates(home, self.block));
-        self.known.get(&node.key()).copied().filter(is_available)
+        self.known
+            .get(&node.digest())
+            .copied()
+            .filter(|&value| self.node(value).key() == node.key())
+            .filter(is_available)
     }
 
     // What the rules look at.
