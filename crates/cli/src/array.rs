@@ -103,7 +103,7 @@ impl Description {
         file.write_all(&header.writer(Vec::new()).write_header_only()?)?;
         for offset in (0..buffer.size()).step_by(CHUNK) {
             let chunk = buffer.part(offset, CHUNK.min(buffer.size() - offset)).map_err(io::Error::other)?;
-            file.write_all(&chunk.to_vec())?;
+            file.write_all(&chunk.to_vec().map_err(io::Error::other)?)?;
         }
         Ok(())
     }
@@ -113,7 +113,7 @@ impl Description {
         let number = self.number().unwrap_or(BYTE);
         let length = buffer.size() / number.bytes;
         let hidden = PREVIEW_EDGE..length.saturating_sub(PREVIEW_EDGE).max(PREVIEW_EDGE);
-        let show = |index| Ok(number::format(&buffer.part(index * number.bytes, number.bytes)?.to_vec(), number));
+        let show = |index| Ok(number::format(&buffer.part(index * number.bytes, number.bytes)?.to_vec()?, number));
         let gap = (!hidden.is_empty()).then(|| Ok("...".to_owned()));
         let words = (0..hidden.start.min(length)).map(show).chain(gap).chain((hidden.end..length).map(show));
         Ok(format!("[{}]", words.collect::<lanewright_runtime::Result<Vec<_>>>()?.join(", ")))

@@ -4,6 +4,7 @@ mod arguments;
 mod array;
 mod command_line;
 mod compile;
+mod devices;
 mod failure;
 mod faults;
 mod number;
@@ -15,7 +16,7 @@ mod source;
 
 use std::process::ExitCode;
 
-use lanewright_runtime::{Device, Settings};
+use lanewright_runtime::Settings;
 
 use command_line::Command;
 use failure::{Failure, Result};
@@ -35,9 +36,6 @@ fn execute() -> Result<()> {
         Command::Compile(command) => compile::compile(&command, settings),
         Command::Run(command) => run::run(&command, settings),
         Command::Opt(command) => opt::opt(&command, settings),
-        Command::Devices => {
-            let device = Device::new(settings)?;
-            output::print(&format!("0  cpu  threads={}  {}\n", device.threads(), device.name()))
-        }
+        Command::Devices => devices::list(settings),
     }
 }

@@ -7,16 +7,12 @@ use lanewright_runtime::{Argument, Buffer, Kernel, Settings, Shape};
 use crate::arguments::{self, Bound};
 use crate::array::Description;
 use crate::command_line::{Assignment, Run};
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, Result};
 use crate::output::{self, Staged};
-use crate::{faults, report};
+use crate::{devices, faults, report};
 
 pub fn run(command: &Run, settings: Settings) -> Result<()> {
-    if !["0", "cpu"].contains(&command.device.as_str()) {
-        let message = format!("there is no device `{}`; `lanewright devices` lists them", command.device);
-        return Err(Failure::new(Status::Usage, message));
-    }
-    let program = command.source.build(settings)?;
+    let program = command.source.build_on(&devices::named(&command.device, command.source.tuned(settings))?)?;
     let kernel = command.source.only_kernel(&program)?;
     let bound = arguments::require_all(&kernel, arguments::bind(&kernel, &command.launch.arguments)?)?;
     let saves: Vec<Save> = command.saves.iter().map(|save| Save::new(&kernel, &bound, save)).collect::<Result<_>>()?;

@@ -21,8 +21,12 @@ impl Source {
     }
 
     pub fn build(&self, settings: Settings) -> Result<Program> {
-        let (device, options) = (Device::new(self.tuned(settings))?, self.options()?);
-        let program = Program::build(&device, &self.file.to_string_lossy(), &self.read()?, &options)?;
+        self.build_on(&Device::new(self.tuned(settings))?)
+    }
+
+    pub fn build_on(&self, device: &Device) -> Result<Program> {
+        let options = self.options()?;
+        let program = Program::build(device, &self.file.to_string_lossy(), &self.read()?, &options)?;
         if !program.warnings().is_empty() {
             tell(program.warnings());
         }

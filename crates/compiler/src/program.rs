@@ -59,6 +59,18 @@ impl Program {
         self.steering.flushes_subnormals()
     }
 
+    /// Runs a GPU target's backend stage on a copy of some kernels, which become the first functions of the result.
+    pub fn lowered(
+        &self,
+        kernels: &[FunctionId],
+        target: lanewright_opt::Target,
+        launch: Option<&LaunchFacts>,
+    ) -> Result<Module, Error> {
+        let mut module = lanewright_opt::extract_kernels(&self.module, kernels)?;
+        lanewright_opt::run_backend(&mut module, launch, &Config { target, ..self.config.clone() })?;
+        Ok(module)
+    }
+
     pub fn compile_for_cpu(&self, kernel: FunctionId, facts: &LaunchFacts, isa: Isa) -> Result<Compiled, Error> {
         let name = &self.module.functions[kernel].name;
         let stages = || {

@@ -40,9 +40,12 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// A copy of the elements.
+    ///
+    /// # Panics
+    /// If a GPU had written them, and lost its memory to a kernel's fault.
     pub fn to_vec(&self) -> Vec<T> {
         let mut elements = vec![T::zeroed(); self.length];
-        self.bytes.read(bytemuck::cast_slice_mut(&mut elements));
+        self.bytes.read(bytemuck::cast_slice_mut(&mut elements)).unwrap_or_else(|error| panic!("{error}"));
         elements
     }
 

@@ -25,7 +25,9 @@ mod stages;
 mod target;
 
 pub use config::{Config, Fuel, InlineMode, Level, Timings};
-pub use edit::{Induction, Progression, Substitution, drop_unneeded_functions, reinterpret, rewrite_block};
+pub use edit::{
+    Induction, Progression, Substitution, drop_unneeded_functions, extract_kernels, reinterpret, rewrite_block,
+};
 pub use error::Error;
 pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use lanewright_ir::{Function, FunctionId, LaunchFacts, Module};
 
 use crate::driver::Driver;
-use crate::edit::{drop_unneeded_functions, extract_kernel};
+use crate::edit::{drop_unneeded_functions, extract_kernels};
 use crate::pipeline::{self, Stage, Step};
 use crate::{Config, Error, Pass, passes};
 
@@ -36,7 +36,7 @@ pub fn run_cpu(
     launch: &LaunchFacts,
     config: &Config,
 ) -> Result<(Module, FunctionId), Error> {
-    let mut module = extract_kernel(module, kernel)?;
+    let mut module = extract_kernels(module, &[kernel])?;
     run_backend(&mut module, Some(launch), config)?;
     Ok((module, FunctionId::new(0)))
 }

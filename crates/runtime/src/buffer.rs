@@ -3,13 +3,14 @@
 #![expect(unsafe_code, reason = "device memory")]
 
 use std::alloc::{self, Layout};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use memmap2::MmapMut;
 
+use crate::accelerator::{Accelerator, Memory, Mirror};
 use crate::{Error, ErrorKind, Result, lock, system};
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -22,20 +23,34 @@ const SLACK: RangeInclusive<usize> = 256..=4096;
 ///
 /// No Rust reference to the bytes outlives a call, except as atomics. Whoever enqueues a command that touches
 /// them promises, through the `unsafe` function that made the command, that nothing races with it.
+///
+/// They lie in the host's memory. An accelerator works on a mirror of them, so whoever goes to them by their address
+/// must [claim](Self::claim) them first. The methods that copy do that themselves.
 #[derive(Clone)]
 pub struct Buffer(Arc<Allocation>);
+
+/// What one side is about to do with some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Change,
+    /// Write them all, and read none.
+    Replace,
+}
 
 struct Allocation {
     start: NonNull<u8>,
     size: usize,
     owner: Owner,
+    /// Only a buffer that is no part has one, on the accelerator that last used it.
+    mirror: OnceLock<Mutex<Option<Mirror>>>,
     on_release: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
 
 enum Owner {
     Heap(Layout),
     Pages { _mapping: MmapMut },
-    Parent { _buffer: Buffer },
+    Parent(Buffer),
     Host,
 }
 
@@ -122,7 +137,7 @@ impl Buffer {
     }
 
     fn new(start: NonNull<u8>, size: usize, owner: Owner) -> Buffer {
-        Buffer(Arc::new(Allocation { start, size, owner, on_release: Mutex::default() }))
+        Buffer(Arc::new(Allocation { start, size, owner, mirror: OnceLock::new(), on_release: Mutex::default() }))
     }
 
     /// Some of this buffer's bytes, as a buffer that keeps this one alive.
@@ -133,7 +148,7 @@ impl Buffer {
         }
         // SAFETY: the offset is within the allocation, or at its end.
         let start = unsafe { self.0.start.add(offset) };
-        Ok(Buffer::new(start, size, Owner::Parent { _buffer: self.clone() }))
+        Ok(Buffer::new(start, size, Owner::Parent(self.clone())))
     }
 
     pub fn size(&self) -> usize {
@@ -154,14 +169,70 @@ impl Buffer {
         self.address() < end(other) && other.address() < end(self)
     }
 
+    /// Makes the host's bytes current, until an accelerator is next given them. Fails if that has lost its own.
+    pub fn claim(&self, intent: Intent) -> Result<()> {
+        let (root, range) = self.place();
+        let Some(mirror) = root.mirror.get().filter(|_| !range.is_empty()) else { return Ok(()) };
+        lock(mirror).as_mut().map_or(Ok(()), |mirror| mirror.hand_to_host(range, intent))
+    }
+
+    /// Makes an accelerator's copy of these bytes current, and gives its place. The buffer is not empty.
+    pub(crate) fn lend_to(
+        &self,
+        accelerator: &Arc<dyn Accelerator>,
+        intent: Intent,
+    ) -> Result<(Arc<dyn Memory>, usize)> {
+        let (root, range) = self.place();
+        let mut slot = lock(root.mirror.get_or_init(Mutex::default));
+        if let Some(elsewhere) = slot.as_mut().filter(|mirror| !mirror.is_on(accelerator)) {
+            elsewhere.hand_to_host(0..root.size, Intent::Read)?;
+            *slot = None;
+        }
+        let mirror = match &mut *slot {
+            Some(mirror) => mirror,
+            None => {
+                let bytes = NonNull::slice_from_raw_parts(root.start, root.size);
+                // SAFETY: the allocation owns the mirror, and access to its bytes is ordered as `Buffer` describes.
+                slot.insert(unsafe { Mirror::new(accelerator, bytes) }?)
+            }
+        };
+        mirror.hand_to_device(range.clone(), intent)?;
+        Ok((mirror.memory.clone(), range.start))
+    }
+
+    pub(crate) fn is_the_hosts(&self) -> bool {
+        matches!(self.place().0.owner, Owner::Host)
+    }
+
+    /// Whether the two are parts of one whole.
+    pub(crate) fn is_kin_to(&self, other: &Buffer) -> bool {
+        std::ptr::eq(self.place().0, other.place().0)
+    }
+
+    /// The whole of which this is a part, and where in that it lies.
+    fn place(&self) -> (&Allocation, Range<usize>) {
+        let mut root = &*self.0;
+        while let Owner::Parent(parent) = &root.owner {
+            root = &parent.0;
+        }
+        let offset = self.as_ptr().addr() - root.start.addr().get();
+        (root, offset..offset + self.size())
+    }
+
+    fn replace(&self) {
+        self.claim(Intent::Replace).expect("nothing is fetched of what is replaced");
+    }
+
     /// Copies the whole buffer out, now.
     ///
     /// # Panics
     /// If the sizes differ.
-    pub fn read(&self, bytes: &mut [u8]) {
+    pub fn read(&self, bytes: &mut [u8]) -> Result<()> {
         assert_eq!(bytes.len(), self.size());
+        self.claim(Intent::Read)?;
         // SAFETY: both ranges are valid for this size, and no reference such as `bytes` points into a buffer.
-        unsafe { self.as_ptr().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) }
+        unsafe { self.as_ptr().copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
     }
 
     /// Replaces the whole buffer, now.
@@ -170,23 +241,25 @@ impl Buffer {
     /// If the sizes differ.
     pub fn write(&self, bytes: &[u8]) {
         assert_eq!(bytes.len(), self.size());
+        self.replace();
         // SAFETY: as in `read`.
         unsafe { self.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
     }
 
-    pub fn to_vec(&self) -> Vec<u8> {
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size()];
-        self.read(&mut bytes);
-        bytes
+        self.read(&mut bytes).map(|()| bytes)
     }
 
     /// Copies as much of `source` as fits, now. The two may overlap.
-    pub fn copy_from(&self, source: &Buffer) {
-        // SAFETY: both ranges are valid for the smaller size.
-        unsafe { self.as_ptr().copy_from(source.as_ptr(), self.size().min(source.size())) }
+    pub fn copy_from(&self, source: &Buffer) -> Result<()> {
+        source.claim(Intent::Read)?;
+        self.claim(if self.size() <= source.size() { Intent::Replace } else { Intent::Change })?;
+        self.copy_part(0, source, 0, self.size().min(source.size()));
+        Ok(())
     }
 
-    /// Copies `size` bytes from an offset in `source` to one in this buffer, now.
+    /// Copies `size` bytes from an offset in `source` to one in this buffer, now. Both have been claimed.
     ///
     /// # Panics
     /// If either range is out of bounds.
@@ -198,6 +271,7 @@ impl Buffer {
 
     /// Repeats a pattern over the whole buffer, now.
     pub fn fill(&self, pattern: &[u8]) {
+        self.replace();
         // A block of many repeats lets each copy run at full speed.
         let block = pattern.repeat((self.size().min(4096) / pattern.len().max(1)).max(1));
         for offset in (0..self.size()).step_by(block.len().max(1)) {

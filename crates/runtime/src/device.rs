@@ -1,30 +1,82 @@
-//! The CPU as a device.
+//! Devices: the CPU, and the accelerators beside it.
 
 use std::sync::Arc;
 
 use lanewright_compiler::Tuning;
+use lanewright_ir::{Kernel, TargetKind};
 
+use crate::accelerator::Accelerator;
 use crate::schedule::Scheduler;
 use crate::{Command, CpuPath, ErrorKind, Event, Result, Settings, system};
 
-/// A way to run kernels, and the threads that do it. Clones share the threads.
+/// A way to run kernels, and the threads that do it or wait for it. Clones share the threads.
 #[derive(Clone)]
 pub struct Device {
     path: CpuPath,
     tuning: Tuning,
     pub(crate) scheduler: Arc<Scheduler>,
+    pub(crate) accelerator: Option<Arc<dyn Accelerator>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Cuda,
+    /// Another vendor's OpenCL device.
+    OpenCl,
+}
+
+impl DeviceKind {
+    pub const ALL: [DeviceKind; 3] = [DeviceKind::Cpu, DeviceKind::Cuda, DeviceKind::OpenCl];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            DeviceKind::Cpu => "cpu",
+            DeviceKind::Cuda => "cuda",
+            DeviceKind::OpenCl => "opencl",
+        }
+    }
+}
+
+/// What an accelerator says about itself.
+#[derive(Clone, Debug)]
+pub struct Description {
+    pub kind: DeviceKind,
+    pub name: String,
+    /// What its kernels are compiled to.
+    pub target: TargetKind,
+    pub compute_units: usize,
+    /// In bytes.
+    pub memory: u64,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The most work-items in a group.
+    pub group_size: u64,
+    /// The most along each axis.
+    pub group_extent: [u64; 3],
+    /// The most local memory for a group, in bytes.
+    pub local_memory: u64,
+    /// Of a kernel that does not require one.
+    pub sub_group_size: u32,
+}
+
+impl Limits {
+    pub const CPU: Limits = Limits {
+        group_size: 4096,
+        group_extent: [4096; 3],
+        local_memory: 1 << 20,
+        sub_group_size: Kernel::DEFAULT_SUB_GROUP_SIZE,
+    };
 }
 
 impl Device {
-    /// The most work-items in a group.
-    pub const MAX_GROUP_SIZE: u64 = 4096;
-    /// The most local memory for a group, in bytes.
-    pub const LOCAL_MEMORY: u64 = 1 << 20;
-
     /// The bytes that one launch's `printf` calls may fill: 16 for each call, and 8 for each value that it shows.
     pub const PRINT_LOG_SIZE: usize = 64 << 20;
 
-    /// No thread starts until there is work for one.
+    /// The CPU. No thread starts until there is work for one.
     pub fn new(settings: Settings) -> Result<Device> {
         let path = settings.path.or_else(|| CpuPath::supported().next()).unwrap_or(CpuPath::Interpreter);
         if !path.is_supported() {
@@ -33,12 +85,53 @@ impl Device {
             return Err(ErrorKind::Setting.because(message));
         }
         let threads = settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        Ok(Device { path, tuning: settings.tuning, scheduler: Arc::new(Scheduler::new(threads)) })
+        Ok(Device { path, tuning: settings.tuning, scheduler: Arc::new(Scheduler::new(threads)), accelerator: None })
     }
 
-    /// Ends with the path in use, such as `(avx2)`.
+    /// The machine's devices of one kind, each [beside](Self::beside) this. Only that kind's driver is loaded, and
+    /// without it there are none.
+    pub fn others(&self, kind: DeviceKind) -> Vec<Device> {
+        let accelerators: Vec<Arc<dyn Accelerator>> = match kind {
+            DeviceKind::Cpu => return vec![Device { accelerator: None, ..self.clone() }],
+            DeviceKind::Cuda => Vec::new(),
+            DeviceKind::OpenCl => Vec::new(),
+        };
+        accelerators.into_iter().map(|accelerator| self.beside(accelerator)).collect()
+    }
+
+    /// Every device of the machine, with the CPU first.
+    pub fn all(&self) -> impl Iterator<Item = Device> {
+        DeviceKind::ALL.into_iter().flat_map(|kind| self.others(kind))
+    }
+
+    /// A device that has this one's tuning, and whose commands may wait for this one's events.
+    pub fn beside(&self, accelerator: Arc<dyn Accelerator>) -> Device {
+        Device { accelerator: Some(accelerator), ..self.clone() }
+    }
+
+    /// `None` for the CPU.
+    pub fn description(&self) -> Option<&Description> {
+        self.accelerator.as_ref().map(|accelerator| accelerator.description())
+    }
+
+    pub fn kind(&self) -> DeviceKind {
+        self.description().map_or(DeviceKind::Cpu, |description| description.kind)
+    }
+
+    /// The CPU's ends with the path in use, such as `(avx2)`.
     pub fn name(&self) -> String {
-        format!("{} ({})", system::cpu_name(), self.path.name())
+        let of_cpu = || format!("{} ({})", system::cpu_name(), self.path.name());
+        self.description().map_or_else(of_cpu, |description| description.name.clone())
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.description().map_or(Limits::CPU, |description| description.limits)
+    }
+
+    /// Whether the two run kernels on the same hardware, with the same threads.
+    pub fn is(&self, other: &Device) -> bool {
+        let address = |device: &Device| device.accelerator.as_ref().map(|it| Arc::as_ptr(it).addr());
+        Arc::ptr_eq(&self.scheduler, &other.scheduler) && address(self) == address(other)
     }
 
     /// Runs one command outside any queue, and waits for it.
@@ -46,6 +139,7 @@ impl Device {
         Event::submit(&self.scheduler, command, std::iter::empty(), false).wait()
     }
 
+    /// How the CPU runs kernels.
     pub fn path(&self) -> CpuPath {
         self.path
     }

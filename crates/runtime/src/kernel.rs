@@ -3,7 +3,9 @@
 use lanewright_compiler::Usage;
 use lanewright_ir::{Function, FunctionId, KernelParam, NdRange, ParamKind, Type};
 
+use crate::accelerator::GroupSizes;
 use crate::program::KernelState;
+use crate::shape::Room;
 use crate::{Argument, Device, ErrorKind, Program, Result, Shape};
 
 #[derive(Clone)]
@@ -34,7 +36,7 @@ impl Kernel {
     }
 
     pub fn sub_group_size(&self) -> u32 {
-        self.description().sub_group_size()
+        self.required_sub_group_size().unwrap_or(self.device().limits().sub_group_size)
     }
 
     pub fn required_sub_group_size(&self) -> Option<u32> {
@@ -71,7 +73,22 @@ impl Kernel {
 
     /// Checks a shape, and picks a group size if it has none.
     pub fn range(&self, shape: &Shape) -> Result<NdRange> {
-        shape.resolve(self.description(), self.device().threads())
+        let device = self.device();
+        let units = device.description().map_or(device.threads(), |description| description.compute_units);
+        shape.resolve(
+            self.description(),
+            &Room { sizes: self.group_sizes()?, extent: device.limits().group_extent, units },
+        )
+    }
+
+    /// An accelerator must compile the kernel to know.
+    pub fn group_sizes(&self) -> Result<GroupSizes> {
+        self.program.0.code.as_ref().map_or(Ok(Room::CPU_SIZES), |code| code.group_sizes(self.id()))
+    }
+
+    /// The same kernel for another device, which has its own copy of the program's variables.
+    pub fn on(&self, device: &Device) -> Result<Kernel> {
+        Ok(Kernel { program: self.program.on(device)?, index: self.index })
     }
 
     /// Checks an argument for the parameter at `index`, which must exist.
@@ -112,7 +129,7 @@ impl Kernel {
     pub(crate) fn check_arguments(&self, arguments: &[Argument]) -> Result<()> {
         self.check_argument_count(arguments.len())?;
         arguments.iter().enumerate().try_for_each(|(index, argument)| self.check_argument(index, argument))?;
-        let (needed, limit) = (self.local_bytes(arguments), Device::LOCAL_MEMORY);
+        let (needed, limit) = (self.local_bytes(arguments), self.device().limits().local_memory);
         if needed > limit {
             let message = format!("`{}` needs {needed} bytes of local memory, and the limit is {limit}", self.name());
             return Err(ErrorKind::Limit.because(message));

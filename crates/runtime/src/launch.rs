@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use crate::print::PrintLog;
 use crate::schedule::{Pace, Tasks};
 use crate::variants::Variant;
-use crate::{Argument, Buffer, Command, CpuPath, Kernel, Result, Shape, SharedMemory};
+use crate::{Argument, Buffer, Command, CpuPath, Intent, Kernel, Result, Shape, SharedMemory};
 
 impl Kernel {
     /// Checks a launch and makes its machine code, unless a like launch has. Nothing runs until it is enqueued.
@@ -41,6 +41,9 @@ impl Kernel {
     ) -> Result<Command> {
         self.check_arguments(arguments)?;
         let range = self.range(shape)?;
+        if let (Some(accelerator), Some(code)) = (&self.device().accelerator, &self.program.0.code) {
+            return self.launch_on(accelerator, &**code, &range, arguments);
+        }
         let bound = Bound::new(self, arguments)?;
         match self.device().path() {
             CpuPath::Native(isa) => {
@@ -121,11 +124,17 @@ impl Bound {
         addresses
     }
 
+    /// Takes the buffers back from any accelerator that has used them since the launch was prepared.
+    fn claim(&self) -> Result<()> {
+        self.buffers.iter().try_for_each(|(_, buffer)| buffer.claim(Intent::Change))
+    }
+
     fn print(&self) {
         self.log.iter().for_each(|log| log.flush(&self.kernel.program));
     }
 
     fn interpret(&self, range: &NdRange, shared: &[Buffer]) -> Result<()> {
+        self.claim()?;
         let (kernel, program) = (&self.kernel, &*self.kernel.program.0);
         let module = &program.compiled.module;
         let arguments = self.buffers.iter().map(|(index, buffer)| (kernel.params()[*index].name.as_str(), buffer));
@@ -173,6 +182,10 @@ impl NativeLaunch {
 impl Tasks for NativeLaunch {
     fn count(&self) -> u64 {
         self.parts.iter().map(|(launch, _)| launch.tasks()).sum()
+    }
+
+    fn begin(&self) -> Result<()> {
+        self.bound.claim()
     }
 
     fn pace(&self) -> &Pace {

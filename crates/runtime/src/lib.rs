@@ -6,6 +6,7 @@
 //! - Machine code is made when a launch is prepared, for that kind of launch, so its errors come back at once.
 //! - Enqueuing never runs a command. Waiting does, on the waiter's thread; so does flushing, on the workers'.
 
+pub mod accelerator;
 mod argument;
 mod buffer;
 mod device;
@@ -25,8 +26,8 @@ pub mod system;
 mod variants;
 
 pub use argument::{Argument, Element, NumberClass, NumberType};
-pub use buffer::Buffer;
-pub use device::Device;
+pub use buffer::{Buffer, Intent};
+pub use device::{Description, Device, DeviceKind, Limits};
 pub use error::{Error, ErrorKind, Result};
 pub use image::{ChannelOrder, ChannelType, Image, ImageFormat};
 pub use kernel::Kernel;

@@ -1,12 +1,13 @@
 //! A built program: its IR, its variables and its kernels.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lanewright_compiler::{Options, Tuning, Usage};
 use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module, PRINT_LOG};
 
+use crate::accelerator::Code;
 use crate::variants::Variants;
-use crate::{Buffer, Device, ErrorKind, Kernel, Result};
+use crate::{Buffer, Device, ErrorKind, Kernel, Result, lock};
 
 /// Clones share everything.
 #[derive(Clone)]
@@ -15,12 +16,16 @@ pub struct Program(pub(crate) Arc<Built>);
 pub(crate) struct Built {
     pub device: Device,
     pub compiled: Arc<lanewright_compiler::Program>,
+    /// Present if the device is an accelerator, which then keeps the variables itself.
+    pub code: Option<Box<dyn Code>>,
     /// One for each of the module's variables. A local variable's is empty.
     pub variables: Vec<Buffer>,
     pub variable_addresses: Vec<u64>,
     /// The index of the variable that stands for a launch's log.
     pub print_log: Option<usize>,
     pub kernels: Vec<KernelState>,
+    /// The same program on other devices.
+    twins: Mutex<Vec<Program>>,
 }
 
 /// What all handles to one kernel share.
@@ -50,7 +55,9 @@ impl Program {
     /// Gives compiled code its own variables, with their initial values.
     pub fn load(device: &Device, compiled: Arc<lanewright_compiler::Program>) -> Result<Program> {
         let module = &compiled.module;
-        let variables: Vec<Buffer> = module.globals.values().map(allocate).collect::<Result<_>>()?;
+        let code = device.accelerator.as_ref().map(|accelerator| accelerator.load(&compiled)).transpose()?;
+        let variables: Vec<Buffer> =
+            module.globals.values().filter(|_| code.is_none()).map(allocate).collect::<Result<_>>()?;
         let variable_addresses: Vec<u64> = variables.iter().map(Buffer::address).collect();
         for (variable, buffer) in module.globals.values().zip(&variables) {
             initialize(variable, buffer, &variable_addresses)?;
@@ -58,8 +65,28 @@ impl Program {
         let state = |(id, _, _)| KernelState { id, usage: OnceLock::new(), variants: Variants::default() };
         let kernels = module.kernels().map(state).collect();
         let print_log = module.globals.values().position(|variable| variable.name == PRINT_LOG);
-        let device = device.clone();
-        Ok(Program(Arc::new(Built { device, compiled, variables, variable_addresses, print_log, kernels })))
+        let (device, twins) = (device.clone(), Mutex::default());
+        Ok(Program(Arc::new(Built {
+            device,
+            compiled,
+            code,
+            variables,
+            variable_addresses,
+            print_log,
+            kernels,
+            twins,
+        })))
+    }
+
+    pub(crate) fn on(&self, device: &Device) -> Result<Program> {
+        if self.device().is(device) {
+            return Ok(self.clone());
+        }
+        let mut twins = lock(&self.0.twins);
+        if let Some(twin) = twins.iter().find(|twin| twin.device().is(device)) {
+            return Ok(twin.clone());
+        }
+        Ok(twins.push_mut(Program::load(device, self.0.compiled.clone())?).clone())
     }
 
     /// Reads an OpenCL build-options string.

@@ -1,6 +1,6 @@
 //! Boxes of bytes within buffers: what rectangular copies and images are made of.
 
-use crate::{Buffer, ErrorKind, Result};
+use crate::{Buffer, ErrorKind, Intent, Result};
 
 /// The distances in bytes from one row to the next, and from one slice to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,22 +58,32 @@ impl Strided {
         self.bytes.as_ptr()
     }
 
+    /// From the box's first byte to its last.
+    pub fn span(&self) -> &Buffer {
+        &self.bytes
+    }
+
     /// Copies a box of the same size, now.
-    pub fn copy_from(&self, source: &Strided) {
+    pub fn copy_from(&self, source: &Strided) -> Result<()> {
         assert_eq!(self.size, source.size);
         if self.is_dense() && source.is_dense() {
             return self.bytes.copy_from(&source.bytes);
         }
+        source.bytes.claim(Intent::Read)?;
+        self.bytes.claim(Intent::Change)?;
         self.rows()
             .zip(source.rows())
             .for_each(|(to, from)| self.bytes.copy_part(to, &source.bytes, from, self.size[0]));
+        Ok(())
     }
 
     /// Repeats a pattern along every row, now.
-    pub fn fill(&self, pattern: &[u8]) {
+    pub fn fill(&self, pattern: &[u8]) -> Result<()> {
+        self.bytes.claim(Intent::Change)?;
         let width = self.size[0];
         self.bytes.part(0, width).expect("a box has a first row").fill(pattern);
         self.rows().skip(1).for_each(|row| self.bytes.copy_part(row, &self.bytes, 0, width));
+        Ok(())
     }
 
     /// Whether a byte lies in both. Boxes whose rows only interleave have none.

@@ -138,7 +138,7 @@ fn many_threads_can_build_and_launch_on_one_queue() {
                 .map(|status| times.at(status))
                 .is_sorted()
         );
-        assert_eq!(buffer.to_vec(), vec![20 * step; 1 << 14]);
+        assert_eq!(buffer.to_vec().unwrap(), vec![20 * step; 1 << 14]);
     };
     thread::scope(|scope| (0..8).for_each(|step| drop(scope.spawn(move || client(step)))));
 }
@@ -147,10 +147,10 @@ fn many_threads_can_build_and_launch_on_one_queue() {
 fn buffers_are_aligned_and_zeroed_and_parts_stay_inside() {
     for size in [0, 1, 5000, (2 << 20) + 1] {
         for buffer in [Buffer::zeroed(size).unwrap(), Buffer::guarded(size).unwrap()] {
-            assert!(buffer.address().is_multiple_of(128) && buffer.to_vec() == vec![0; size]);
+            assert!(buffer.address().is_multiple_of(128) && buffer.to_vec().unwrap() == vec![0; size]);
             buffer.part(size / 2, size - size / 2).unwrap().fill(&[1, 2, 3]);
             let expected = std::iter::repeat_n(0, size / 2).chain([1, 2, 3].into_iter().cycle()).take(size);
-            assert!(buffer.to_vec().into_iter().eq(expected));
+            assert!(buffer.to_vec().unwrap().into_iter().eq(expected));
             assert!(buffer.part(size, 1).is_err() && buffer.part(1, usize::MAX).is_err());
         }
     }

@@ -76,7 +76,7 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
 }
 
 fn groups(device: &Device, name: cl_device_info) -> Option<Info> {
-    let most = runtime::Device::MAX_GROUP_SIZE as usize;
+    let most = runtime::Limits::CPU.group_size as usize;
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::uint(3),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[most; 3]),
@@ -112,7 +112,7 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::uint(64),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::ulong(system::cache_size().unwrap_or(0)),
         CL_DEVICE_LOCAL_MEM_TYPE => Info::uint(CL_GLOBAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(runtime::Device::LOCAL_MEMORY),
+        CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(runtime::Limits::CPU.local_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::uint(8 * Buffer::ALIGNMENT as cl_uint),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::uint(Buffer::ALIGNMENT as cl_uint),
         CL_DEVICE_HOST_UNIFIED_MEMORY => Info::bool(true),

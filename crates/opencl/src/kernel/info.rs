@@ -10,7 +10,7 @@ use super::Kernel;
 use crate::boundary::{In, Info, Ref, Result, require};
 use crate::device::Device;
 
-const MAX_GROUP_SIZE: usize = runtime::Device::MAX_GROUP_SIZE as usize;
+const MAX_GROUP_SIZE: usize = runtime::Limits::CPU.group_size as usize;
 
 pub fn general(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
     Ok(match name {

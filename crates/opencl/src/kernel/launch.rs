@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use lanewright_runtime::{self as runtime, Argument, Buffer, Command, Shape, lock};
+use lanewright_runtime::{self as runtime, Argument, Buffer, Command, Intent, Shape, lock};
 use opencl_sys::*;
 
 use super::Kernel;
@@ -70,7 +70,7 @@ fn submit(request: Request, kernel: &Kernel, kind: cl_command_type, shape: Shape
     if shape.global.contains(&0) {
         return request.submit(kind, Command::nothing(), false);
     }
-    let most = runtime::Device::MAX_GROUP_SIZE;
+    let most = runtime::Limits::CPU.group_size;
     require(shape.local.unwrap_or_default().iter().all(|&size| size <= most), CL_INVALID_WORK_ITEM_SIZE)?;
     let shared = (is_shared || !context.shared.is_empty()).then_some(&context.shared);
     // SAFETY: OpenCL makes the application answer for its kernels' accesses, and for ordering its own with them.
@@ -97,7 +97,7 @@ pub fn native(
     };
     let copy = Buffer::zeroed(size).or_code()?;
     // SAFETY: the block has `size` bytes, and is read within this call.
-    unsafe { host_buffer(block, size) }.iter().for_each(|given| copy.copy_from(given));
+    unsafe { host_buffer(block, size) }.iter().try_for_each(|given| copy.copy_from(given)).or_code()?;
     let mut kept = Vec::new();
     for (memory, place) in buffers.iter().zip(places) {
         request.admit(&memory.context)?;
@@ -107,6 +107,7 @@ pub fn native(
         kept.push(buffer.clone());
     }
     let command = Command::host(move || {
+        kept.iter().try_for_each(|buffer| buffer.claim(Intent::Change))?;
         // SAFETY: the application gave this function for this purpose, and `kept` holds its buffers until it returns.
         unsafe { function(if size == 0 { std::ptr::null_mut() } else { copy.as_ptr().cast() }) };
         drop(kept);

@@ -37,7 +37,7 @@ fn new(context: Ref<Context>, flags: cl_mem_flags, size: usize, host: *mut c_voi
         Some(given) if flags & CL_MEM_USE_HOST_PTR != 0 => given,
         contents => {
             let bytes = Buffer::zeroed(size).or_code()?;
-            contents.inspect(|contents| bytes.copy_from(contents));
+            contents.map(|contents| bytes.copy_from(&contents)).transpose().or_code()?;
             bytes
         }
     };

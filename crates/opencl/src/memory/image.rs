@@ -190,7 +190,7 @@ impl Plan {
         }
         let copy = self.packed().allocate(context, flags)?;
         let whole = |memory: &Memory| memory.as_image()?.region([0; 3], self.extent).or_code();
-        whole(&copy)?.copy_from(&whole(&given)?);
+        whole(&copy)?.copy_from(&whole(&given)?).or_code()?;
         Ok(copy)
     }
 

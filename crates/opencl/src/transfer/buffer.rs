@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use lanewright_runtime::{Buffer, Command};
 use opencl_sys::*;
 
-use super::{Direction, buffer_of, doing, filling};
+use super::{Direction, buffer_of, filling};
 use crate::boundary::{In, OrCode, Ref, Result, require};
 use crate::memory::{Memory, host_buffer};
 use crate::queue::Request;
@@ -38,7 +38,7 @@ fn exchange(direction: Direction, memory: &Memory, region: Buffer, host: *const 
     // SAFETY: the application keeps these bytes until the command has finished.
     let on_host = unsafe { host_buffer(host, region.size()) }?;
     let (source, destination) = direction.order(memory, region, on_host)?;
-    Ok(doing(move || destination.copy_from(&source)))
+    Ok(Command::host(move || destination.copy_from(&source)))
 }
 
 pub fn copy(
@@ -71,5 +71,5 @@ pub(super) fn region(request: &Request, memory: &Memory, offset: usize, size: us
 
 pub(super) fn copying_apart(source: Buffer, destination: Buffer) -> Result<Command> {
     require(!source.overlaps(&destination), CL_MEM_COPY_OVERLAP)?;
-    Ok(doing(move || destination.copy_from(&source)))
+    Ok(Command::host(move || destination.copy_from(&source)))
 }

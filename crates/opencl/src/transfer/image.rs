@@ -2,10 +2,10 @@
 
 use std::ffi::c_void;
 
-use lanewright_runtime::{ChannelOrder, Pitches, Strided};
+use lanewright_runtime::{ChannelOrder, Command, Pitches, Strided};
 use opencl_sys::*;
 
-use super::{Direction, buffer_of, copying_box, doing, host_box, triple};
+use super::{Direction, buffer_of, copying_box, host_box, triple};
 use crate::boundary::{In, OrCode, Ref, Result, require};
 use crate::memory::Memory;
 use crate::memory::image::{by_axis, complete_pitches, has_slices};
@@ -105,7 +105,7 @@ pub fn fill(
         }
     };
     let texel = format.encode(colour.ok_or(CL_INVALID_VALUE)?);
-    request.submit(CL_COMMAND_FILL_IMAGE, doing(move || texels.fill(&texel)), false)
+    request.submit(CL_COMMAND_FILL_IMAGE, Command::host(move || texels.fill(&texel)), false)
 }
 
 pub(super) fn region(request: &Request, memory: &Memory, origin: In<usize>, size: In<usize>) -> Result<Strided> {

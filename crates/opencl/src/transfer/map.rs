@@ -1,8 +1,9 @@
-//! Maps and migrations of memory objects. They move nothing, but keep their place in the queue.
+//! Maps and migrations of memory objects. A map brings bytes back from a GPU. Otherwise nothing moves until a
+//! command needs it, but each keeps its place in the queue.
 
 use std::ffi::c_void;
 
-use lanewright_runtime::{Command, lock};
+use lanewright_runtime::{Buffer, Command, Intent, lock};
 use opencl_sys::*;
 
 use crate::boundary::{In, Out, Ref, Result, require};
@@ -22,9 +23,9 @@ pub fn buffer(
 ) -> Result<*mut c_void> {
     // SAFETY: `count` is the length of this list of handles.
     let request = unsafe { Request::new(queue, count, waits, event) }?;
-    let start = super::buffer::region(&request, &memory, offset, size)?.as_ptr();
+    let bytes = super::buffer::region(&request, &memory, offset, size)?;
     require(size > 0, CL_INVALID_VALUE)?;
-    map(request, CL_COMMAND_MAP_BUFFER, &memory, flags, start, is_blocking)
+    map(request, CL_COMMAND_MAP_BUFFER, &memory, flags, bytes, is_blocking)
 }
 
 pub fn image(
@@ -42,11 +43,11 @@ pub fn image(
 ) -> Result<*mut c_void> {
     // SAFETY: `count` is the length of this list of handles.
     let request = unsafe { Request::new(queue, count, waits, event) }?;
-    let (start, pitches) = (super::image::region(&request, &memory, origin, size)?.as_ptr(), memory.pitches()?);
+    let (bytes, pitches) = (super::image::region(&request, &memory, origin, size)?.span().clone(), memory.pitches()?);
     require(!row_pitch.is_null() && (pitches.slice == 0 || !slice_pitch.is_null()), CL_INVALID_VALUE)?;
     row_pitch.set(|| pitches.row);
     slice_pitch.set(|| pitches.slice);
-    map(request, CL_COMMAND_MAP_IMAGE, &memory, flags, start, is_blocking)
+    map(request, CL_COMMAND_MAP_IMAGE, &memory, flags, bytes, is_blocking)
 }
 
 fn map(
@@ -54,12 +55,13 @@ fn map(
     kind: cl_command_type,
     memory: &Memory,
     flags: cl_map_flags,
-    start: *mut u8,
+    bytes: Buffer,
     is_blocking: bool,
 ) -> Result<*mut c_void> {
     check_map_flags(flags)?;
     memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
-    request.submit(kind, Command::nothing(), is_blocking)?;
+    let (start, intent) = (bytes.as_ptr(), if flags == CL_MAP_READ { Intent::Read } else { Intent::Change });
+    request.submit(kind, Command::host(move || bytes.claim(intent)), is_blocking)?;
     lock(&memory.maps).push(start.addr());
     Ok(start.cast())
 }

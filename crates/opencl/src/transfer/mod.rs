@@ -1,4 +1,4 @@
-//! The commands that move bytes. All memory is the host's, so those that map or migrate move none.
+//! The commands that move bytes.
 
 #![expect(clippy::too_many_arguments, reason = "the specification's signatures")]
 
@@ -32,16 +32,8 @@ impl Direction {
     }
 }
 
-/// A command that cannot fail.
-fn doing(work: impl FnOnce() + Send + 'static) -> Command {
-    Command::host(move || {
-        work();
-        Ok(())
-    })
-}
-
 fn copying_box((source, destination): (Strided, Strided)) -> Command {
-    doing(move || destination.copy_from(&source))
+    Command::host(move || destination.copy_from(&source))
 }
 
 fn buffer_of<'a>(request: &Request, memory: &'a Memory) -> Result<&'a Buffer> {
@@ -70,5 +62,8 @@ fn filling(destination: Buffer, offset: usize, pattern: In<c_void>, length: usiz
     require(offset.is_multiple_of(length) && destination.size().is_multiple_of(length), CL_INVALID_VALUE)?;
     // SAFETY: `length` is the pattern's size.
     let pattern = unsafe { pattern.cast::<u8>().slice(length).map(<[u8]>::to_vec) }.ok_or(CL_INVALID_VALUE)?;
-    Ok(doing(move || destination.fill(&pattern)))
+    Ok(Command::host(move || {
+        destination.fill(&pattern);
+        Ok(())
+    }))
 }

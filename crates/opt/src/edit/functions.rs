@@ -31,13 +31,13 @@ pub fn drop_unneeded_functions(module: &mut Module) -> Result<(), Error> {
     Ok(())
 }
 
-/// A module of one kernel, which is its first function, and of what that calls. Globals and types keep their handles.
-pub fn extract_kernel(module: &Module, kernel: FunctionId) -> Result<Module, Error> {
-    let mut reached = reached_from(module, [kernel])?;
-    reached.reverse();
+/// A module of some kernels, which are its first functions, and of what they call. Globals and types keep their handles.
+pub fn extract_kernels(module: &Module, kernels: &[FunctionId]) -> Result<Module, Error> {
+    let callees = reached_from(module, kernels.iter().copied())?.into_iter().rev().filter(|id| !kernels.contains(id));
+    let reached: Vec<FunctionId> = kernels.iter().copied().chain(callees).collect();
     let functions = renumber(&reached, |id| {
         let mut copy = module.functions[id].clone();
-        if id != kernel && copy.is_defined() {
+        if !kernels.contains(&id) && copy.is_defined() {
             (copy.linkage, copy.kernel) = (Linkage::Internal, None);
         }
         copy

@@ -9,7 +9,7 @@ mod types;
 mod variables;
 
 pub use cloner::{Cloner, compact};
-pub use functions::{drop_unneeded_functions, extract_kernel, lend, needed_functions};
+pub use functions::{drop_unneeded_functions, extract_kernels, lend, needed_functions};
 pub use induction::{Induction, Progression};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};
 pub use respace::{address_count, coerce, respace};

@@ -50,7 +50,8 @@ impl PrintLog {
 
     fn words(&self, offset: usize, count: usize) -> Vec<u64> {
         let mut words = vec![0; count];
-        self.0.part(offset, count * 8).expect("within the log").read(bytemuck::cast_slice_mut(&mut words));
+        let part = self.0.part(offset, count * 8);
+        part.and_then(|part| part.read(bytemuck::cast_slice_mut(&mut words))).expect("within the log, on the host");
         words
     }
 }

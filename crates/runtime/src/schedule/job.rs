@@ -19,6 +19,10 @@ pub(crate) trait Tasks: Send + Sync {
     fn count(&self) -> u64;
     /// Shared with the commands that run the same code.
     fn pace(&self) -> &Pace;
+    /// Called before any task runs.
+    fn begin(&self) -> Result<()> {
+        Ok(())
+    }
     fn run(&self, tasks: Range<u64>) -> Result<()>;
     /// Called once no task is running or will run, before the event finishes.
     fn conclude(&self) {}
@@ -57,7 +61,7 @@ impl Job {
     pub fn lead(scheduler: &Arc<Scheduler>, event: Event, tasks: Box<dyn Tasks>) {
         let (count, threads) = (tasks.count(), scheduler.threads as u64);
         let began = Instant::now();
-        let alone = contained(|| match tasks.pace().estimate(count) {
+        let alone = contained(|| match tasks.begin().map(|()| tasks.pace().estimate(count))? {
             _ if threads == 1 || count == 1 => tasks.run(0..count).map(|()| count),
             Some(estimate) if estimate >= SHORT => Ok(0),
             None if count < PLENTY_PER_THREAD * threads => Ok(0),
