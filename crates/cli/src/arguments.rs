@@ -113,7 +113,8 @@ fn value(text: &str, element: Option<Element>, size: usize) -> Attempt<Vec<u8>> 
             Err("it takes one value, and the file has an array".into())
         };
     }
-    let Element { number, lanes } = element.ok_or("a structure needs a .npy file that holds its bytes")?;
+    let element = element.ok_or("a structure needs a .npy file that holds its bytes")?;
+    let lanes = element.lanes;
     let parts: Vec<&str> = text.split(',').map(str::trim).collect();
     if parts.len() != lanes {
         return Err(if lanes == 1 {
@@ -122,7 +123,11 @@ fn value(text: &str, element: Option<Element>, size: usize) -> Attempt<Vec<u8>> 
             format!("it takes {lanes} numbers with commas between")
         });
     }
-    let mut bytes = parts.into_iter().map(|part| number::parse(part, number)).collect::<Attempt<Vec<_>>>()?.concat();
+    let parse = |part: &str| {
+        let is_unsigned = element.is_signless && !part.starts_with('-');
+        number::parse(part, if is_unsigned { element.as_unsigned() } else { element.number })
+    };
+    let mut bytes = parts.into_iter().map(parse).collect::<Attempt<Vec<_>>>()?.concat();
     bytes.resize(size, 0);
     Ok(bytes)
 }

@@ -134,7 +134,9 @@ impl Description {
 
     /// Numbers are never converted, since a silent conversion could hide a wrong file or lose precision.
     fn check(&self, element: Option<Element>, element_size: u64, size: u64) -> Result<(), String> {
-        if let Some(Element { number, .. }) = element.filter(|element| self.number() != Some(element.number)) {
+        if let Some(Element { number, .. }) =
+            element.filter(|element| !self.number().is_some_and(|given| element.accepts(given)))
+        {
             let (found, wanted) = (self.number().map_or_else(|| self.dtype.descr(), numpy_name), numpy_name(number));
             return Err(format!("the array holds {found}, not {wanted}; convert it with `.astype(np.{wanted})`"));
         }

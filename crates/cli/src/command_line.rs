@@ -85,7 +85,7 @@ pub struct Opt {
 
 #[derive(Args)]
 pub struct Source {
-    /// OpenCL C (.cl) or text IR (.lir)
+    /// OpenCL C (.cl), SPIR-V (.spv) or text IR (.lir)
     pub file: PathBuf,
     /// The kernel, if the file has several
     #[arg(long, value_name = "NAME")]
@@ -99,6 +99,9 @@ pub struct Source {
     /// Look for included files in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     pub include_dirs: Vec<String>,
+    /// Set a specialization constant of a SPIR-V module
+    #[arg(long = "spec-constant", value_name = "ID=VALUE", value_parser = assignment)]
+    pub spec_constants: Vec<Assignment>,
     /// Tell what each pass did, or why it declined
     #[arg(long)]
     pub remarks: bool,

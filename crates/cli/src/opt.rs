@@ -22,7 +22,7 @@ pub fn opt(command: &Opt, settings: Settings) -> Result<()> {
         kernel: source.kernel.as_deref(),
         launch: launch.as_ref(),
     };
-    let Optimized { module, warnings } = experiment.run(&source.file.to_string_lossy(), &source.read()?)?;
+    let Optimized { module, warnings } = experiment.run(&source.file.to_string_lossy(), source.read()?.source())?;
     // The build that found the launch's facts has told its warnings.
     if launch.is_none() && !warnings.is_empty() {
         tell(warnings);

@@ -12,6 +12,7 @@ mod error;
 mod object;
 mod optimize;
 mod program;
+mod source;
 mod steering;
 mod target;
 mod usage;
@@ -20,9 +21,13 @@ pub use binary::Binary;
 pub use error::{Error, contain_panic};
 pub use lanewright_back_cpu::Isa;
 pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GROUP_SIZES};
+pub use lanewright_front_spirv::{
+    NEWEST_MINOR_VERSION as NEWEST_SPIRV_MINOR_VERSION, SpecializationConstant, is_spirv,
+};
 pub use lanewright_opt::{Config as Tuning, Level};
 pub use object::Object;
 pub use optimize::{Experiment, Optimized, add_text_pass};
 pub use program::{Program, tune};
+pub use source::{Source, specialization_constants};
 pub use target::Target;
 pub use usage::Usage;

@@ -5,7 +5,7 @@ use lanewright_ir::{Diagnostics, Linkage, Module};
 use lanewright_opt::Config;
 
 use crate::steering::Steering;
-use crate::{Error, Program, contain_panic, tune};
+use crate::{Error, Program, Source, contain_panic, tune};
 
 /// One or more source files before the common stage. It may use what it does not define.
 ///
@@ -18,19 +18,19 @@ pub struct Object {
 
 impl Object {
     /// `#include` finds `headers` by name, before it looks for files.
-    pub fn compile(
+    pub fn compile<'a>(
         file_name: &str,
-        source: &str,
+        source: impl Into<Source<'a>>,
         headers: &[(&str, &str)],
         options: &Options,
         tuning: &Config,
     ) -> Result<Object, Error> {
         let config = tune(tuning, options)?;
         let stages = || {
-            let mut output = lanewright_front_clc::compile_object(file_name, source, headers, options)?;
-            lanewright_opt::run_before_linking(&mut output.module, &config)?;
-            lanewright_builtins::link(&mut output.module)?;
-            Ok(Object { module: output.module, warnings: output.warnings, steering: Steering::of(options) })
+            let (mut module, warnings) = source.into().translate_object(file_name, headers, options)?;
+            lanewright_opt::run_before_linking(&mut module, &config)?;
+            lanewright_builtins::link(&mut module)?;
+            Ok(Object { module, warnings, steering: Steering::of(options) })
         };
         contain_panic(|| format!("the compilation of {file_name}"), stages)?
     }

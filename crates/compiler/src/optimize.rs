@@ -4,8 +4,8 @@ use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, LaunchFacts, Linkage, Module};
 use lanewright_opt::{self as opt, Config, Pass};
 
-use crate::program::{front_end, tune};
-use crate::{Error, contain_panic};
+use crate::program::tune;
+use crate::{Error, Source, contain_panic};
 
 /// A run of the optimizer with no back end after it. The IR is verified after every pass.
 pub struct Experiment<'a> {
@@ -24,10 +24,10 @@ pub struct Optimized {
 }
 
 impl Experiment<'_> {
-    pub fn run(&self, file_name: &str, source: &str) -> Result<Optimized, Error> {
+    pub fn run<'s>(&self, file_name: &str, source: impl Into<Source<'s>>) -> Result<Optimized, Error> {
         let config = Config { verify: true, ..tune(self.tuning, self.options)? };
         let stages = || {
-            let (mut module, warnings) = front_end(file_name, source, self.options)?;
+            let (mut module, warnings) = source.into().translate(file_name, self.options)?;
             self.kernel.map(|name| keep_only(&mut module, name)).transpose()?;
             opt::run_before_linking(&mut module, &config)?;
             match self.passes {

@@ -1,7 +1,5 @@
 //! Runs the stages in order.
 
-use std::path::Path;
-
 use lanewright_back_cpu::{Compiled, Isa};
 use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op};
@@ -9,7 +7,7 @@ use lanewright_opt::{Config, InlineMode, Level};
 
 use crate::steering::Steering;
 use crate::usage::{operations, reachable_functions};
-use crate::{Error, contain_panic};
+use crate::{Error, Source, contain_panic};
 
 /// A source file after the common stage, from where it can go on to any target.
 pub struct Program {
@@ -20,11 +18,16 @@ pub struct Program {
 }
 
 impl Program {
-    /// `file_name` appears in messages, and its extension picks the language: text IR for `.lir`, else OpenCL C.
-    pub fn build(file_name: &str, source: &str, options: &Options, tuning: &Config) -> Result<Program, Error> {
+    /// `file_name` appears in messages.
+    pub fn build<'a>(
+        file_name: &str,
+        source: impl Into<Source<'a>>,
+        options: &Options,
+        tuning: &Config,
+    ) -> Result<Program, Error> {
         let config = tune(tuning, options)?;
         let stages = || {
-            let (mut module, warnings) = front_end(file_name, source, options)?;
+            let (mut module, warnings) = source.into().translate(file_name, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
             lanewright_builtins::link(&mut module)?;
             Program::finish(module, warnings, Steering::of(options), config)
@@ -100,17 +103,6 @@ pub fn tune(tuning: &Config, options: &Options) -> Result<Config, Error> {
         config.pipelines = if *is_on { config.pipelines.with(name)? } else { config.pipelines.without(name)? };
     }
     Ok(config)
-}
-
-pub(crate) fn front_end(file_name: &str, source: &str, options: &Options) -> Result<(Module, Diagnostics), Error> {
-    match Path::new(file_name).extension().and_then(|extension| extension.to_str()) {
-        Some("spv") => Err(Error::input(format!("{file_name}: SPIR-V input is not supported yet"))),
-        Some("lir") => Ok((lanewright_ir::parse(file_name, source)?, Diagnostics::default())),
-        _ => {
-            let output = lanewright_front_clc::compile(file_name, source, options)?;
-            Ok((output.module, output.warnings))
-        }
-    }
 }
 
 /// There is no other module to link with, so whatever a kernel uses must be defined by now.

@@ -35,6 +35,13 @@ use context::{Context, Purpose};
 pub use emitter::BUILTIN_PREFIX;
 pub use options::{OptionError, Options, Standard};
 
+/// What lets another front end give a built-in function the meaning that it has in OpenCL C.
+pub mod shared {
+    pub use crate::builtins::{Misfit, Overload, coordinate_count};
+    pub use crate::emitter::{Emitter, Parts, Provided};
+    pub use crate::types::Scalar;
+}
+
 #[derive(Debug)]
 pub struct Output {
     pub module: Module,

@@ -106,6 +106,11 @@ pub struct KernelParam {
     pub is_specialized: bool,
 }
 
+impl KernelParam {
+    /// Starts the `element_name` of an integer whose source does not say whether it is signed.
+    pub const SIGNLESS: &str = "signless ";
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParamKind {
     /// A number, passed as itself.

@@ -42,7 +42,7 @@ impl<'a> Arg<'a> {
     pub(crate) fn for_param(&self, kernel: &runtime::Kernel, index: usize) -> runtime::Result<Argument> {
         kernel.check_argument(index, &self.argument)?;
         let param = &kernel.params()[index];
-        if self.number.zip(Element::of(param)).is_some_and(|(given, element)| given != element.number) {
+        if self.number.zip(Element::of(param)).is_some_and(|(given, element)| !element.accepts(given)) {
             let (wanted, name, kernel) = (&param.type_name, &param.name, kernel.name());
             let message = format!("`{wanted} {name}` of `{kernel}` cannot take `{}`", self.rust_type);
             return Err(ErrorKind::ArgumentKind.because(message));

@@ -1,7 +1,7 @@
 //! The optional features that the device reports absent. Each call checks its handles, and then gives the code that
 //! the specification names for a device without the feature.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 
 use opencl_sys::*;
 
@@ -47,14 +47,6 @@ pub fn create_built_in_program(
 ) -> Result<cl_program> {
     // SAFETY: `count` is the length of this list of handles.
     unsafe { devices.objects::<Device>(count, CL_INVALID_VALUE) }.and(Err(CL_INVALID_VALUE))
-}
-
-pub fn create_program_from_il(_: Ref<Context>, _: In<c_void>, _: usize) -> Result<cl_program> {
-    Err(CL_INVALID_OPERATION)
-}
-
-pub fn set_specialization_constant(_: Ref<Program>, _: cl_uint, _: usize, _: In<c_void>) -> Result<()> {
-    Err(CL_INVALID_OPERATION)
 }
 
 pub fn set_program_release_callback(_: Ref<Program>, _: program::Callback, _: UserData) -> Result<()> {

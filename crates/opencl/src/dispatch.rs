@@ -134,8 +134,8 @@ pub static TABLE: cl_icd_dispatch = cl_icd_dispatch {
     clCreatePipe: create(absent::create_pipe),
     clGetPipeInfo: query(absent::get_pipe_info),
     clCreateProgramWithBuiltInKernels: create(absent::create_built_in_program),
-    clCreateProgramWithIL: create(absent::create_program_from_il),
-    clSetProgramSpecializationConstant: plain(absent::set_specialization_constant),
+    clCreateProgramWithIL: create(program::il::create),
+    clSetProgramSpecializationConstant: plain(program::il::set_constant),
     clSetProgramReleaseCallback: plain(absent::set_program_release_callback),
 
     // These belong to extensions that the driver does not have.

@@ -75,6 +75,7 @@ unsafe extern "C" fn function_address(name: *const c_char) -> *mut c_void {
         Some("clCreateCommandQueueWithPropertiesKHR") => {
             entry::pointer::<entry::Create, _, _>(queue::create_with_properties) as *mut c_void
         }
+        Some("clCreateProgramWithILKHR") => entry::pointer::<entry::Create, _, _>(program::il::create) as *mut c_void,
         Some("clGetKernelSubGroupInfoKHR") => {
             entry::pointer::<entry::Query, _, _>(kernel::info::sub_group) as *mut c_void
         }

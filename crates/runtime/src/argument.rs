@@ -77,13 +77,28 @@ impl fmt::Display for NumberType {
 pub struct Element {
     pub number: NumberType,
     pub lanes: usize,
+    /// It comes from SPIR-V, which does not say whether an integer is signed. `number` takes it to be.
+    pub is_signless: bool,
 }
 
 impl Element {
     /// `None` for a structure or `void`.
     pub fn of(param: &KernelParam) -> Option<Element> {
-        let name = param.element_name.as_deref()?;
+        let spelled = param.element_name.as_deref()?;
+        let name = spelled.strip_prefix(KernelParam::SIGNLESS).unwrap_or(spelled);
         let (scalar, lanes) = name.split_at(name.find(|letter: char| letter.is_ascii_digit()).unwrap_or(name.len()));
-        Some(Element { number: NumberType::named(scalar)?, lanes: lanes.parse().unwrap_or(1) })
+        Some(Element {
+            number: NumberType::named(scalar)?,
+            lanes: lanes.parse().unwrap_or(1),
+            is_signless: name != spelled,
+        })
+    }
+
+    pub fn accepts(self, given: NumberType) -> bool {
+        given == self.number || (self.is_signless && given == self.as_unsigned())
+    }
+
+    pub fn as_unsigned(self) -> NumberType {
+        NumberType { class: NumberClass::Unsigned, ..self.number }
     }
 }

@@ -31,7 +31,7 @@ pub use device::{Description, Device, DeviceKind, Limits};
 pub use error::{Error, ErrorKind, Result};
 pub use image::{ChannelOrder, ChannelType, Image, ImageFormat};
 pub use kernel::Kernel;
-pub use lanewright_compiler::{Isa, Options, Tuning, add_text_pass};
+pub use lanewright_compiler::{Isa, Options, Source, Tuning, add_text_pass};
 pub use program::Program;
 pub use queue::{Order, Queue};
 pub use schedule::{Command, Event, Status, Times};

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lanewright_compiler::{Options, Tuning, Usage};
+use lanewright_compiler::{Options, Source, Tuning, Usage};
 use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module, PRINT_LOG};
 
 use crate::accelerator::Code;
@@ -37,16 +37,21 @@ pub(crate) struct KernelState {
 
 impl Program {
     /// Runs the front end and the common stage. `file_name` appears in messages, and picks the language.
-    pub fn build(device: &Device, file_name: &str, source: &str, options: &Options) -> Result<Program> {
+    pub fn build<'a>(
+        device: &Device,
+        file_name: &str,
+        source: impl Into<Source<'a>>,
+        options: &Options,
+    ) -> Result<Program> {
         Program::build_tuned(device, device.tuning(), file_name, source, options)
     }
 
     /// Like [`Self::build`], with other choices than the device's.
-    pub fn build_tuned(
+    pub fn build_tuned<'a>(
         device: &Device,
         tuning: &Tuning,
         file_name: &str,
-        source: &str,
+        source: impl Into<Source<'a>>,
         options: &Options,
     ) -> Result<Program> {
         Program::load(device, Arc::new(lanewright_compiler::Program::build(file_name, source, options, tuning)?))

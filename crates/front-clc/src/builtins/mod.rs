@@ -3,6 +3,7 @@
 
 mod atomic;
 mod bits;
+mod by_name;
 mod clang;
 mod convert;
 mod float;
@@ -24,6 +25,7 @@ use lanewright_ir::{self as ir, ImageKind, Op, Rounding, Value};
 
 use crate::emitter::Emitter;
 use crate::types::{Scalar, Type};
+pub use by_name::{Misfit, Overload};
 pub use clang::{ADD_OVERFLOW, MUL_OVERFLOW, SUB_OVERFLOW};
 pub use image::coordinate_count;
 pub use memory::TO_SPACE;

@@ -6,7 +6,7 @@ use lanewright_runtime::{self as runtime, Buffer, system};
 use opencl_sys::*;
 
 use super::Device;
-use super::extensions::{extensions, features, has};
+use super::extensions::{extensions, features, has, il_names, il_versions};
 use crate::boundary::{Info, Ref, Result};
 use crate::memory::image;
 use crate::platform::{self, PLATFORM};
@@ -49,6 +49,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_OPENCL_C_FEATURES => Info::versioned(features()),
         CL_DEVICE_EXTENSIONS => Info::names(extensions()),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::versioned(extensions()),
+        CL_DEVICE_IL_VERSION => Info::text(il_names()),
+        CL_DEVICE_ILS_WITH_VERSION => Info::versioned(il_versions()),
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => {
             Info::bool(true)
@@ -175,10 +177,8 @@ fn absent_features(_: &Device, name: cl_device_info) -> Option<Info> {
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Info::ulong(0),
         CL_DEVICE_PARENT_DEVICE | CL_DEVICE_PARTITION_PROPERTIES => Info::size(0),
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => {
-            Info::empty()
-        }
+        CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => Info::empty(),
         _ => return None,
     })
 }

@@ -8,7 +8,7 @@ use lanewright_compiler::{self as compiler, Binary, Object, Options, Tuning};
 use lanewright_runtime::{self as runtime, ErrorKind, lock};
 use opencl_sys::*;
 
-use super::{Callback, Origin, Program, State};
+use super::{Callback, Origin, Program, State, il};
 use crate::boundary::{In, Out, Ref, Result, UserData, require};
 use crate::context::Context;
 use crate::device::Device;
@@ -32,6 +32,9 @@ pub fn build(
             Origin::Binary(Binary::Executable(built)) => built.clone(),
             Origin::Binary(Binary::Object(object) | Binary::Library(object)) => {
                 Arc::new(Object::link(&[object])?.into_program(tuning)?)
+            }
+            Origin::Il(il) => {
+                Arc::new(il.with_source(|source| compiler::Program::build(il::FILE_NAME, source, &options, tuning))?)
             }
             _ => Arc::new(compiler::Program::build(FILE_NAME, &text(&program).unwrap_or_default(), &options, tuning)?),
         };
@@ -62,10 +65,14 @@ pub fn compile(
     let names = names.ok_or(CL_INVALID_VALUE)?;
     let texts = headers.iter().map(|header| text(header)).collect::<Result<Vec<_>>>()?;
     let headers: Vec<(&str, &str)> = names.iter().zip(&texts).map(|(name, text)| (&**name, &**text)).collect();
-    let source = text(&program)?;
+    require(matches!(program.origin, Origin::Source(_) | Origin::Il(_)), CL_INVALID_OPERATION)?;
     job.run(&program, (CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE), |options, tuning| {
         let options = runtime::Program::parse_options(options)?;
-        Ok(Binary::Object(Arc::new(Object::compile(FILE_NAME, &source, &headers, &options, tuning)?)))
+        let object = match &program.origin {
+            Origin::Il(il) => il.with_source(|source| Object::compile(il::FILE_NAME, source, &[], &options, tuning)),
+            _ => Object::compile(FILE_NAME, &text(&program).unwrap_or_default(), &headers, &options, tuning),
+        };
+        Ok(Binary::Object(Arc::new(object?)))
     })
 }
 

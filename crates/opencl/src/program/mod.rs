@@ -1,6 +1,7 @@
 //! Program objects: where each came from, and what has been made of it.
 
 pub mod build;
+pub mod il;
 
 use std::ffi::{CStr, c_char, c_uchar, c_void};
 use std::sync::{Arc, Mutex};
@@ -25,6 +26,7 @@ pub struct Program {
 enum Origin {
     /// The application's bytes, which need not be UTF-8.
     Source(Vec<u8>),
+    Il(il::Il),
     Binary(Binary),
     Link,
 }
@@ -146,7 +148,7 @@ pub fn get_info(program: Ref<Program>, name: cl_program_info) -> Result<Info> {
         CL_PROGRAM_NUM_DEVICES => Info::uint(1),
         CL_PROGRAM_DEVICES => Info::handle(&program.context.device),
         CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Info::empty(),
+        CL_PROGRAM_IL => Info::list(if let Origin::Il(il) = &program.origin { &il.bytes[..] } else { &[] }),
         CL_PROGRAM_BINARY_SIZES => Info::size(program.binary_bytes().len()),
         CL_PROGRAM_BINARIES => Info::Indirect(program.binary_bytes()),
         CL_PROGRAM_NUM_KERNELS => Info::size(program.executable()?.kernels().len()),

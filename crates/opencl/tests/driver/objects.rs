@@ -28,7 +28,7 @@ fn the_table_has_no_hole_and_absent_features_get_their_codes() {
     let (context, device, buffer) = (session.context, session.device, session.buffer(0, &mut [0]));
     assert_eq!(create!(clCreatePipe(context, 0, 4, 4, null())), Err(CL_INVALID_OPERATION));
     assert_eq!(call!(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE, 0, null_mut(), null_mut())), CL_INVALID_MEM_OBJECT);
-    assert_eq!(create!(clCreateProgramWithIL(context, [0u32].as_ptr().cast(), 4)), Err(CL_INVALID_OPERATION));
+    assert_eq!(create!(clCreateProgramWithIL(context, [0u32].as_ptr().cast(), 4)), Err(CL_INVALID_VALUE));
     assert_eq!(call!(clSetDefaultDeviceCommandQueue(context, device, session.queue)), CL_INVALID_OPERATION);
     let on_device = [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0];
     assert_eq!(
