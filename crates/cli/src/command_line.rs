@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser};
-use lanewright_compiler::{Level, Target};
+use lanewright_compiler::{Level, NEWEST_SPIRV_MINOR_VERSION, SUB_GROUP_SIZES, Target};
 use lanewright_ir::TargetKind;
 use lanewright_opt::Pass;
 use lanewright_runtime::{Settings, Shape};
@@ -42,6 +42,21 @@ pub struct Compile {
     /// Write to this file, and not to standard output
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "For spirv and opencl-c")]
+    pub export: ExportFlags,
+}
+
+#[derive(Args)]
+pub struct ExportFlags {
+    /// The width of the device's addresses [default: 64]
+    #[arg(long, value_name = "32|64", value_parser = |text: &str| one_of(text, &[32, 64]))]
+    pub pointer_bits: Option<u32>,
+    /// Fix the lanes of a sub-group [default: asked at run time]
+    #[arg(long, value_name = "N", value_parser = |text: &str| one_of(text, &SUB_GROUP_SIZES))]
+    pub warp_size: Option<u32>,
+    /// The newest version that may be written; the oldest that serves is [default: 1.4]
+    #[arg(long, value_name = "1.N", value_parser = minor_version)]
+    pub spirv_version: Option<u8>,
 }
 
 #[derive(Args)]
@@ -163,6 +178,15 @@ fn wrap_build_option(word: OsString) -> OsString {
 
 fn level(text: &str) -> Result<Level, &'static str> {
     Settings::parse_level(text).ok_or("the levels are 0, 1 and 2")
+}
+
+fn one_of(text: &str, choices: &[u32]) -> Result<u32, String> {
+    text.parse().ok().filter(|number| choices.contains(number)).ok_or(format!("expected one of {choices:?}"))
+}
+
+fn minor_version(text: &str) -> Result<u8, &'static str> {
+    let minor = text.strip_prefix("1.").and_then(|minor| minor.parse().ok());
+    minor.filter(|&minor| minor <= NEWEST_SPIRV_MINOR_VERSION).ok_or("the versions are 1.0 to 1.4")
 }
 
 fn pass(name: &str) -> Result<&'static Pass, lanewright_opt::Error> {

@@ -21,6 +21,11 @@ pub fn compile(command: &Compile, settings: Settings) -> Result<()> {
             command.source.kernel.as_ref().map(|name| program.kernel(name)).transpose()?;
             program.module().to_string()
         }
+        Target::SpirV | Target::OpenClC => {
+            let bytes = crate::export::export(command, &program, target)?;
+            report::tell_about_passes(program.device().tuning(), program.module());
+            return output::deliver(command.output.as_deref(), bytes);
+        }
         Target::Cpu(isa) => {
             let kernels = match command.launch.arguments[..] {
                 [] => command.source.kernels(&program)?,

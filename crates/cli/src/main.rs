@@ -5,6 +5,7 @@ mod array;
 mod command_line;
 mod compile;
 mod devices;
+mod export;
 mod failure;
 mod faults;
 mod number;

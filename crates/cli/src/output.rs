@@ -9,9 +9,9 @@ use tempfile::NamedTempFile;
 use crate::failure::{Failure, Result};
 
 /// A reader that has had enough, as `head` does, is no failure.
-pub fn print(text: &str) -> Result<()> {
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     let mut output = io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+    match output.write_all(text.as_ref()).and_then(|()| output.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(cannot_write(Path::new("standard output"), error)),
         _ => Ok(()),
     }
@@ -52,9 +52,9 @@ fn cannot_write(path: &Path, error: io::Error) -> Failure {
 }
 
 /// Writes text to a file, or prints it if there is none.
-pub fn deliver(path: Option<&Path>, text: &str) -> Result<()> {
+pub fn deliver(path: Option<&Path>, text: impl AsRef<[u8]>) -> Result<()> {
     match path {
-        Some(path) => Staged::write(path, |file| file.write_all(text.as_bytes()))?.commit(),
+        Some(path) => Staged::write(path, |file| file.write_all(text.as_ref()))?.commit(),
         None => print(text),
     }
 }

@@ -10,6 +10,7 @@
 mod binary;
 mod error;
 mod object;
+mod opencl;
 mod optimize;
 mod program;
 mod source;
@@ -20,12 +21,14 @@ mod usage;
 pub use binary::Binary;
 pub use error::{Error, contain_panic};
 pub use lanewright_back_cpu::Isa;
+pub use lanewright_back_opencl::{Entry, Settings as ExportSettings};
 pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GROUP_SIZES};
 pub use lanewright_front_spirv::{
     NEWEST_MINOR_VERSION as NEWEST_SPIRV_MINOR_VERSION, SpecializationConstant, is_spirv,
 };
 pub use lanewright_opt::{Config as Tuning, Level};
 pub use object::Object;
+pub use opencl::{Export, Exported};
 pub use optimize::{Experiment, Optimized, add_text_pass};
 pub use program::{Program, tune};
 pub use source::{Source, specialization_constants};

@@ -14,7 +14,9 @@ pub struct Program {
     pub module: Module,
     pub warnings: Diagnostics,
     pub(crate) steering: Steering,
-    config: Config,
+    pub(crate) config: Config,
+    /// As it was before the built-in functions were linked, for targets that have their own. A binary lacks it.
+    pub(crate) unlinked: Option<Module>,
 }
 
 impl Program {
@@ -29,8 +31,9 @@ impl Program {
         let stages = || {
             let (mut module, warnings) = source.into().translate(file_name, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
+            let unlinked = Some(module.clone());
             lanewright_builtins::link(&mut module)?;
-            Program::finish(module, warnings, Steering::of(options), config)
+            Ok(Program { unlinked, ..Program::finish(module, warnings, Steering::of(options), config)? })
         };
         contain_panic(|| format!("the build of {file_name}"), stages)?
     }
@@ -54,7 +57,7 @@ impl Program {
         config: Config,
     ) -> Result<Program, Error> {
         refuse_imports(&module)?;
-        Ok(Program { module, warnings, steering, config })
+        Ok(Program { module, warnings, steering, config, unlinked: None })
     }
 
     /// Whether a device may take subnormal numbers for zero.

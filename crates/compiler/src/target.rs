@@ -9,6 +9,8 @@ pub enum Target {
     /// The common stage's output, as text.
     Ir,
     Cpu(Isa),
+    SpirV,
+    OpenClC,
 }
 
 impl Target {
@@ -19,6 +21,8 @@ impl Target {
         match name {
             "avx512" => Ok(Target::Cpu(Isa::Avx512)),
             "avx2" => Ok(Target::Cpu(Isa::Avx2)),
+            "spirv" => Ok(Target::SpirV),
+            "opencl-c" => Ok(Target::OpenClC),
             "ir" => Ok(Target::Ir),
             _ => Err(Error::input(format!("the target `{name}` is not supported yet; use avx512, avx2 or ir"))),
         }

@@ -37,7 +37,7 @@ pub use options::{OptionError, Options, Standard};
 
 /// What lets another front end give a built-in function the meaning that it has in OpenCL C.
 pub mod shared {
-    pub use crate::builtins::{Misfit, Overload, coordinate_count};
+    pub use crate::builtins::{Misfit, Overload};
     pub use crate::emitter::{Emitter, Parts, Provided};
     pub use crate::types::Scalar;
 }

@@ -165,6 +165,21 @@ named! {
     }
 }
 
+impl ImageKind {
+    /// The width of the vector that holds a texel's coordinates.
+    pub fn coordinates(self) -> u8 {
+        match self {
+            ImageKind::D1 | ImageKind::D1Buffer => 1,
+            ImageKind::D1Array | ImageKind::D2 | ImageKind::D2Depth => 2,
+            ImageKind::D2Array | ImageKind::D2ArrayDepth | ImageKind::D3 => 4,
+        }
+    }
+
+    pub fn is_depth(self) -> bool {
+        matches!(self, ImageKind::D2Depth | ImageKind::D2ArrayDepth)
+    }
+}
+
 named! {
     /// What a kernel may do with an image.
     ImageAccess {

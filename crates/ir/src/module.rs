@@ -109,6 +109,14 @@ pub struct KernelParam {
 impl KernelParam {
     /// Starts the `element_name` of an integer whose source does not say whether it is signed.
     pub const SIGNLESS: &str = "signless ";
+
+    /// A number of this type, or a pointer to such, with no qualifiers.
+    pub fn plain(name: String, kind: ParamKind, element: &str) -> KernelParam {
+        let type_name = format!("{element}{}", if kind == ParamKind::Scalar { "" } else { "*" });
+        let [is_const, is_volatile, is_restrict, is_specialized] = [false; 4];
+        let element_name = Some(element.to_owned());
+        KernelParam { name, kind, type_name, element_name, is_const, is_volatile, is_restrict, is_specialized }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use opencl_sys::*;
 use crate::boundary::{Info, Kind, Out, Ref, Result, require};
 use crate::device::{Device, platform_extensions};
 
-pub const NAME: &str = "Lanewright";
+pub const NAME: &str = lanewright_runtime::PLATFORM_NAME;
 pub const VERSION: &str = concat!("OpenCL 3.0 Lanewright ", env!("CARGO_PKG_VERSION"));
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 pub const PROFILE: &str = "FULL_PROFILE";

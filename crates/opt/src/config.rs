@@ -59,6 +59,13 @@ pub struct Config {
     pub fuel: Option<Arc<Fuel>>,
 }
 
+impl Config {
+    /// Whether every float must come out the same, to the bit, on every target.
+    pub fn pins_floats(&self) -> bool {
+        self.pipelines.is_asked(&crate::passes::PIN_FLOATS)
+    }
+}
+
 /// Lets only so many passes run, over all the runs that share this. It finds the pass that changes a result.
 #[derive(Debug)]
 pub struct Fuel {

@@ -14,6 +14,7 @@ use crate::{Command, CpuPath, ErrorKind, Event, Result, Settings, system};
 pub struct Device {
     path: CpuPath,
     tuning: Tuning,
+    avoids_spirv: bool,
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) accelerator: Option<Arc<dyn Accelerator>>,
 }
@@ -85,7 +86,13 @@ impl Device {
             return Err(ErrorKind::Setting.because(message));
         }
         let threads = settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        Ok(Device { path, tuning: settings.tuning, scheduler: Arc::new(Scheduler::new(threads)), accelerator: None })
+        Ok(Device {
+            path,
+            tuning: settings.tuning,
+            avoids_spirv: settings.avoids_spirv,
+            scheduler: Arc::new(Scheduler::new(threads)),
+            accelerator: None,
+        })
     }
 
     /// The machine's devices of one kind, each [beside](Self::beside) this. Only that kind's driver is loaded, and
@@ -94,7 +101,7 @@ impl Device {
         let accelerators: Vec<Arc<dyn Accelerator>> = match kind {
             DeviceKind::Cpu => return vec![Device { accelerator: None, ..self.clone() }],
             DeviceKind::Cuda => Vec::new(),
-            DeviceKind::OpenCl => Vec::new(),
+            DeviceKind::OpenCl => crate::foreign::devices(self.avoids_spirv),
         };
         accelerators.into_iter().map(|accelerator| self.beside(accelerator)).collect()
     }

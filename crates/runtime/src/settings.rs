@@ -47,6 +47,8 @@ pub struct Settings {
     pub tuning: Tuning,
     /// The OpenCL driver calls its device a GPU, for programs that look for nothing else.
     pub poses_as_gpu: bool,
+    /// Other vendors' devices get OpenCL C even if they take SPIR-V.
+    pub avoids_spirv: bool,
 }
 
 impl Settings {
@@ -80,6 +82,10 @@ impl Settings {
         }
         if let Some(pose) = variable("LANEWRIGHT_POSE_AS_GPU") {
             settings.poses_as_gpu = pose.parse("0 or 1", |digit| matches!(digit, "0" | "1").then(|| digit == "1"))?;
+        }
+        if let Some(code) = variable("LANEWRIGHT_OPENCL") {
+            let is_text = |name: &str| matches!(name, "spirv" | "opencl-c").then(|| name == "opencl-c");
+            settings.avoids_spirv = code.parse("spirv or opencl-c", is_text)?;
         }
         settings.tuning.dump = variable("LANEWRIGHT_DUMP").map(|folder| folder.value.into());
         Ok(settings)

@@ -2,7 +2,7 @@
 
 use lanewright_ir::{ImageKind, Type, Value};
 
-use super::{Call, PRINT, Shape, coordinate_count, find};
+use super::{Call, PRINT, Shape, find};
 use crate::emitter::Emitter;
 use crate::types::{self, Scalar, Types};
 
@@ -63,7 +63,7 @@ fn fits(call: &Call, shape: Shape, given: Type) -> bool {
         (Shape::Indices, _) => false,
         (Shape::Image(_), _) => given == Type::Image,
         (Shape::Coordinates, _) => {
-            [Scalar::Int, Scalar::Float].iter().any(|scalar| scalar.ir_times(coordinate_count(call.image)) == given)
+            [Scalar::Int, Scalar::Float].iter().any(|scalar| scalar.ir_times(call.image.coordinates()) == given)
         }
         _ => call.value_type(shape).map_or(given.address_space().is_some(), is),
     }

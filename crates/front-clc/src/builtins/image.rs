@@ -50,19 +50,6 @@ const fn writer(name: &'static str, element: &'static [Scalar]) -> Builtin {
     row(name, Elements(element), Void, &[Image(ImageUse::Write), Position, Texel], Effect(write))
 }
 
-/// The width of the vector that holds a texel's coordinates.
-pub fn coordinate_count(kind: ImageKind) -> u8 {
-    match kind {
-        ImageKind::D1 | ImageKind::D1Buffer => 1,
-        ImageKind::D1Array | ImageKind::D2 | ImageKind::D2Depth => 2,
-        ImageKind::D2Array | ImageKind::D2ArrayDepth | ImageKind::D3 => 4,
-    }
-}
-
-pub fn is_depth(kind: ImageKind) -> bool {
-    matches!(kind, ImageKind::D2Depth | ImageKind::D2ArrayDepth)
-}
-
 fn read(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let at = padded(emitter, args[args.len() - 1]);
     let mut operands = Parts::from_slice(&[args[0], kind(emitter, call)]);
@@ -77,7 +64,7 @@ fn read(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let channel = if call.element.is_float() { Scalar::Float } else { Scalar::Int };
     let name = format!("image_{verb}_{}", channel.suffix());
     let texel = emitter.call_library(&name, Type::Vector(channel.number(), 4), &operands);
-    let count = if is_depth(call.image) { 1 } else { 4 };
+    let count = if call.image.is_depth() { 1 } else { 4 };
     emitter.map(count, &[texel], |emitter, parts| emitter.convert(parts[0], channel, call.element))
 }
 

@@ -27,7 +27,6 @@ use crate::emitter::Emitter;
 use crate::types::{Scalar, Type};
 pub use by_name::{Misfit, Overload};
 pub use clang::{ADD_OVERFLOW, MUL_OVERFLOW, SUB_OVERFLOW};
-pub use image::coordinate_count;
 pub use memory::TO_SPACE;
 pub use names::{Special, enumerator, exists, find, is_core, special, unsupported_feature};
 pub use print::{Conversion, PRINT, conversions};
@@ -153,8 +152,8 @@ impl Call {
             Shape::Floats => each(Scalar::float(bytes)),
             Shape::Truth => each(element).truth(),
             Shape::Converted => each(self.target),
-            Shape::Texel => Type::numbers(element, if image::is_depth(self.image) { 1 } else { 4 }),
-            Shape::Position => Type::numbers(Scalar::Int, coordinate_count(self.image)),
+            Shape::Texel => Type::numbers(element, if self.image.is_depth() { 1 } else { 4 }),
+            Shape::Position => Type::numbers(Scalar::Int, self.image.coordinates()),
             Shape::Extents => Type::Vector(Scalar::Int, if self.image == ImageKind::D3 { 4 } else { 2 }),
             Shape::Sampler => Type::SAMPLER,
             Shape::Event => Type::EVENT,

@@ -129,7 +129,7 @@ impl Checker<'_, '_> {
             Shape::Image(_) => Some(given),
             Shape::Coordinates => {
                 let element = if given.element()?.is_float() { Scalar::Float } else { Scalar::Int };
-                passed_as(Type::numbers(element, builtins::coordinate_count(call.image)))
+                passed_as(Type::numbers(element, call.image.coordinates()))
             }
             _ => may_point_to(shape, call, self.program.types.pointee(given)?).then_some(given),
         }

@@ -1,6 +1,6 @@
 //! Reads, writes and queries of images.
 
-use lanewright_front_clc::shared::{Overload, Parts, Scalar, coordinate_count};
+use lanewright_front_clc::shared::{Overload, Parts, Scalar};
 use lanewright_ir::{self as ir, ImageKind, IntCondition, Value};
 use spirv::{ImageOperands, Op};
 
@@ -30,8 +30,7 @@ impl Body<'_, '_> {
     pub(super) fn image_write(&mut self, operands: Words) -> Result<()> {
         let (image, texel) = (self.operand(operands.get(0)?)?, self.operand(operands.get(2)?)?);
         let (kind, signed) = (image.ty.image_kind()?, texel.ty.scalar(true)?);
-        let channels =
-            self.fitted(texel.parts, if matches!(kind, ImageKind::D2Depth | ImageKind::D2ArrayDepth) { 1 } else { 4 });
+        let channels = self.fitted(texel.parts, if kind.is_depth() { 1 } else { 4 });
         let args = [image.parts[0], self.coordinates(operands.get(1)?, kind)?, self.emit(|e| e.vector(&channels))];
         let write = |body: &mut Self, element: Scalar| {
             let overload = Overload { image: kind, ..Overload::of(element, 1) };
@@ -91,7 +90,7 @@ impl Body<'_, '_> {
     fn coordinates(&mut self, id: Id, kind: ImageKind) -> Result<Value> {
         let given = self.operand(id)?;
         require(given.ty.scalar(true)?.bytes() == 4, "coordinates have 32 bits")?;
-        let parts = self.fitted(given.parts, coordinate_count(kind));
+        let parts = self.fitted(given.parts, kind.coordinates());
         Ok(self.emit(|e| e.vector(&parts)))
     }
 

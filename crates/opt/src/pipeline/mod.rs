@@ -52,6 +52,11 @@ enum Condition {
     Gpu,
     /// Like `Gpu`, and a CPU does not run it even when asked.
     NeverCpu,
+    /// The targets that we finish ourselves. Another vendor's compiler has its own taste in loops and divisions.
+    Finished,
+    Ptx,
+    /// Like `Ptx`, and a CPU does not run it even when asked.
+    PtxNeverCpu,
     WithoutGenericPointers,
     Asked,
 }
@@ -81,12 +86,16 @@ impl Row {
             Condition::Always => true,
             Condition::Cpu => config.target.kind == TargetKind::Cpu,
             Condition::Gpu | Condition::NeverCpu => config.target.kind != TargetKind::Cpu,
+            Condition::Finished => matches!(config.target.kind, TargetKind::Cpu | TargetKind::Ptx),
+            Condition::Ptx | Condition::PtxNeverCpu => config.target.kind == TargetKind::Ptx,
             Condition::WithoutGenericPointers => !config.target.has_generic_pointers,
             Condition::Asked => false,
         };
         let is_asked =
             || matches!(self.step, Step::Run(pass) | Step::IfChanged(pass, _) if config.pipelines.is_asked(pass));
-        self.levels.contains(&config.level) && (is_default || (self.condition != Condition::NeverCpu && is_asked()))
+        let is_barred = config.target.kind == TargetKind::Cpu
+            && matches!(self.condition, Condition::NeverCpu | Condition::PtxNeverCpu);
+        self.levels.contains(&config.level) && (is_default || (!is_barred && is_asked()))
     }
 
     /// Whether some back end depends on it.

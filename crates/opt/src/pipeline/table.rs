@@ -1,7 +1,7 @@
 //! The pipelines: which passes run, at which levels, for which targets, and in what order. `constraints` gives the
 //! reasons for the order.
 
-use super::Condition::{Always, Asked, Cpu, Gpu, NeverCpu, WithoutGenericPointers};
+use super::Condition::{Always, Asked, Cpu, Finished, Gpu, NeverCpu, Ptx, PtxNeverCpu, WithoutGenericPointers};
 use super::Step::{self, All, IfChanged, Repeat, Run};
 use super::{Row, row};
 use crate::Level::{O0, O1, O2};
@@ -51,24 +51,25 @@ pub const BACKEND: &[Row] = &[
     row(O1..=O2, Always, All(MERGE_BLOCKS)),
     row(O1..=O2, Gpu, Run(&SIMPLIFY_CONTROL_FLOW)),
     row(O2..=O2, Always, Run(&IF_CONVERT)),
-    row(O2..=O2, Gpu, IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)),
+    // SPIR-V and OpenCL C hand the count on as a hint.
+    row(O2..=O2, Ptx, IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)),
     // A bound that the loop itself computes would not count as fixed.
     row(
         O2..=O2,
         Cpu,
         IfChanged(&HINT_ROW_LOOPS, &[Run(&LOOP_INVARIANT_MOTION), IfChanged(&UNROLL_PARTIALLY, CLEAN_UP)]),
     ),
-    row(O2..=O2, Always, Run(&ROTATE_LOOPS)),
-    row(O2..=O2, Always, Run(&REDUCE_DIVISION)),
+    row(O2..=O2, Finished, Run(&ROTATE_LOOPS)),
+    row(O2..=O2, Finished, Run(&REDUCE_DIVISION)),
     row(O2..=O2, Gpu, Run(&DEAD_CODE)),
     row(O2..=O2, Gpu, Run(&CODE_PLACEMENT_AGGRESSIVE)),
     row(O2..=O2, Always, IfChanged(&LOOP_INVARIANT_MOTION, &[Run(&FORWARD_MEMORY)])),
     row(O2..=O2, Always, All(CLEAN_UP)),
     row(O2..=O2, Always, IfChanged(&CARRY_STORES, CLEAN_UP)),
     // The CPU back end keeps running addresses itself, in 32 bits.
-    row(O2..=O2, Gpu, IfChanged(&REDUCE_STRENGTH, &[Run(&LOOP_INVARIANT_MOTION), All(CLEAN_UP)])),
+    row(O2..=O2, Ptx, IfChanged(&REDUCE_STRENGTH, &[Run(&LOOP_INVARIANT_MOTION), All(CLEAN_UP)])),
     // The CPU back end asks for these two itself, at the points where they suit it.
-    row(O1..=O2, NeverCpu, IfChanged(&EXPAND_DIVISION, &[Run(&DEAD_CODE)])),
+    row(O1..=O2, PtxNeverCpu, IfChanged(&EXPAND_DIVISION, &[Run(&DEAD_CODE)])),
     row(O2..=O2, NeverCpu, IfChanged(&MERGE_ACCESSES, &[Run(&DEAD_CODE)])),
     row(O2..=O2, Gpu, Run(&CLUSTER_MEMORY)),
     row(O1..=O2, Always, IfChanged(&UNIFORM_ASSUMPTIONS, &[Run(&DEAD_CODE)])),
