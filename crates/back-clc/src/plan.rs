@@ -6,16 +6,17 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_back_opencl::Fitted;
-use lanewright_ir::{Block, Cfg, Dominators, Flags, Function, IntCondition, Op, Value};
+use lanewright_back_opencl::{Fitted, Native};
+use lanewright_ir::{Block, Cfg, Dominators, Flags, Function, FunctionId, IntCondition, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::structure::{self, Node};
 
 /// The most operations in one expression.
-const MOST_SIZE: u32 = 10;
+const MOST_SIZE: u32 = 8;
 
 pub struct Plan<'a> {
+    id: FunctionId,
     pub names: SecondaryMap<Value, Option<&'a str>>,
     pub uses: SecondaryMap<Value, u32>,
     /// It is written out at each of its uses.
@@ -31,18 +32,19 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(fitted: &'a Fitted, function: &'a Function) -> (Plan<'a>, Vec<Node>) {
+    pub fn new(fitted: &'a Fitted, id: FunctionId) -> (Plan<'a>, Vec<Node>) {
+        let function = &fitted.module.functions[id];
         let cfg = Cfg::new(function);
         let dominators = Dominators::new(function, &cfg);
         let nodes = structure::of(function, &cfg, &dominators);
         let (uses, is_inline, is_signed, hoisted, is_hoisted, declared_in, has_label) = Default::default();
         let names = fitted.names.for_values(function, &cfg);
-        let mut plan = Plan { names, uses, is_inline, is_signed, hoisted, is_hoisted, declared_in, has_label };
+        let mut plan = Plan { id, names, uses, is_inline, is_signed, hoisted, is_hoisted, declared_in, has_label };
         let mut scopes = Scopes::default();
         scopes.enter(&nodes, &mut plan.has_label);
         let users = plan.count_uses(function, &cfg);
         for &block in cfg.order() {
-            plan.choose_inline(function, block, &users);
+            plan.choose_inline(fitted, function, block, &users);
         }
         plan.declare(function, &cfg, &dominators, &scopes, &users);
         (plan, nodes)
@@ -69,13 +71,20 @@ impl<'a> Plan<'a> {
         users
     }
 
-    fn choose_inline(&mut self, function: &Function, block: Block, users: &SecondaryMap<Value, Vec<Block>>) {
+    fn choose_inline(
+        &mut self,
+        fitted: &Fitted,
+        function: &Function,
+        block: Block,
+        users: &SecondaryMap<Value, Vec<Block>>,
+    ) {
         let data = &function[block];
         // For each value, the place of the statement that its nearest use is written in, from the block's end.
         let mut roots = FxHashMap::<Value, usize>::default();
         let mut sizes = vec![0; data.instructions.len() + 1];
         roots.extend(data.terminator.uses().map(|value| (value, 0)));
         let passed: FxHashSet<Value> = data.terminator.edges().iter().flat_map(|edge| edge.args.clone()).collect();
+        let is_pointer = |value: Value| function[value].ty.address_space().is_some();
         let mut next_statement = 0;
         for (&value, place) in data.instructions.iter().rev().zip(1..) {
             let (op, root) = (function[value].op, roots.get(&value).copied().filter(|_| users[value] == [block]));
@@ -87,6 +96,10 @@ impl<'a> Plan<'a> {
                 Op::SlotAddress(_) | Op::GlobalAddress(_) => true,
                 Op::Offset if self.uses[value] == 2 => root.is_some() && function[value].operands.iter().all(is_simple),
                 Op::Load(_) => is_single && !op.is_volatile() && root == Some(next_statement),
+                Op::Call(callee) => {
+                    let is_math = matches!(Native::of(&fitted.module.functions[callee]), Some(Native::Math { .. }));
+                    is_single && is_math && function[value].operands.iter().all(|&operand| !is_pointer(operand))
+                }
                 Op::Extract(_) => {
                     is_single || (root.is_some() && is_anonymous && self.uses[function[value].operands[0]] > 1)
                 }
@@ -95,8 +108,11 @@ impl<'a> Plan<'a> {
             let written_in = root.filter(|_| self.is_inline[value]).unwrap_or(place);
             // What is written more than once must find its operands in variables.
             let is_repeated = self.is_inline[value] && self.uses[value] > 1;
+            // A vector that may alias is read one component at a time.
+            let is_split = matches!((op, function[value].ty), (Op::Load(_), Type::Vector(..)))
+                && !fitted.pointees.of(self.id, function[value].operands[0]).is_exact;
             for &operand in &function[value].operands {
-                self.uses[operand] += u32::from(is_repeated) * 2;
+                self.uses[operand] += u32::from(is_repeated || is_split) * 2;
                 roots.insert(operand, written_in);
             }
             sizes[written_in] += u32::from(!passed.contains(&value));

@@ -12,7 +12,7 @@ use crate::{Unit, Writer};
 impl<'u, 'a> Writer<'u, 'a> {
     pub(crate) fn function(unit: &'u Unit<'a>, id: FunctionId, shared: &[Variable]) -> Result<String, String> {
         let function = &unit.fitted.module.functions[id];
-        let (plan, mut nodes) = Plan::new(unit.fitted, function);
+        let (plan, mut nodes) = Plan::new(unit.fitted, id);
         let (variables, slots, text, depth) = Default::default();
         let mut writer = Writer { unit, id, function, plan, names: unit.names.clone(), variables, slots, text, depth };
         writer.check()?;
@@ -116,6 +116,9 @@ impl<'u, 'a> Writer<'u, 'a> {
         if !first.is_empty() {
             self.line(&format!("if ({}) {{", self.condition(block, edge)));
             self.text += &first;
+            if let Some(chain) = as_only_if(&second, self.depth + 1) {
+                return self.line(&format!("}} else {chain}"));
+            }
             if !second.is_empty() {
                 self.line("} else {");
                 self.text += &second;
@@ -218,4 +221,13 @@ impl<'u, 'a> Writer<'u, 'a> {
         };
         self.line(&format!("return {result};"));
     }
+}
+
+/// The text of an arm at `depth`, one level further out, if all it holds is one `if` statement.
+fn as_only_if(arm: &str, depth: usize) -> Option<String> {
+    let indent = "    ".repeat(depth);
+    let mut own_lines = arm.lines().filter_map(|line| line.strip_prefix(&indent)).filter(|line| !line.starts_with(' '));
+    let is_chain = own_lines.next()?.starts_with("if (") && own_lines.all(|line| line.starts_with('}'));
+    let lines = || arm.lines().map(|line| line.strip_prefix("    ")).collect::<Option<Vec<_>>>();
+    is_chain.then(lines).flatten().map(|lines| lines.join("\n").trim_start().to_owned())
 }

@@ -43,11 +43,17 @@ impl SourceNames {
             let data = &function[value];
             names[value] = self.0.get(&(data.location, data.ty)).filter(|_| has_other_use[value]).map(String::as_str);
         }
-        // Backward too, since an outer loop's variable is given an inner loop's.
+        // A name spreads through selections and parameters, which only the parameters keep. Backward too, since an
+        // outer loop's variable is given an inner loop's.
+        let mut spread = names.clone();
         for &block in cfg.order().iter().chain(cfg.order().iter().rev()).chain(cfg.order()) {
+            for &value in function[block].instructions.iter().filter(|&&value| function[value].op == Op::Select) {
+                spread[value] = spread[value].or(function[value].operands[1..].iter().find_map(|&arm| spread[arm]));
+            }
             for edge in function[block].terminator.edges() {
                 for (&param, &argument) in function[edge.target].params.iter().zip(&edge.args) {
-                    names[param] = names[param].or(names[argument]);
+                    spread[param] = spread[param].or(spread[argument]);
+                    names[param] = spread[param];
                 }
             }
         }

@@ -20,8 +20,12 @@ pub fn restrict(module: &Module, function: &mut Function) -> Result<(), Error> {
         let location = function[block].location;
         let mut builder = Builder::new(function, block);
         for value in listed {
+            builder.location = builder.function[value].location;
+            if let Op::Load(_) | Op::Store(_) | Op::Atomic(..) = builder.function[value].op {
+                let address = builder.function[value].operands[0];
+                builder.function[value].operands[0] = nearby(&mut builder, address);
+            }
             let data = builder.function[value].clone();
-            builder.location = data.location;
             match replacement(module, &mut builder, &data) {
                 Some(new) => substitution.replace(value, new),
                 None => builder.function[builder.block].instructions.push(value),
@@ -60,6 +64,7 @@ fn replacement(module: &Module, builder: &mut Builder, data: &ValueData) -> Opti
         }
         (Op::Copy(access, size) | Op::Zero(access, size), pointers) => move_words(builder, access, size, pointers),
         (Op::AssumeUniform, &[a]) => a,
+        (Op::Aggregate, parts) => original_vector(builder.function, parts, ty)?,
         (Op::FirstActive | Op::Shuffle(_), [a, lane @ ..]) if !matches!(ty, Type::I32 | Type::I64 | Type::F32) => {
             across_lanes(builder, op, *a, lane)
         }
@@ -76,6 +81,25 @@ fn replacement(module: &Module, builder: &mut Builder, data: &ValueData) -> Opti
         }
         _ => return None,
     })
+}
+
+/// An address that ends in constant steps, as one step that is taken where it is used. There it costs no register.
+fn nearby(builder: &mut Builder, mut address: Value) -> Value {
+    let mut bytes = 0u64;
+    while let (Op::Offset, &[base, step]) = (builder.function[address].op, &builder.function[address].operands[..])
+        && let Some(step) = builder.function.as_constant(step)
+    {
+        (address, bytes) = (base, bytes.wrapping_add(step));
+    }
+    builder.offset_by(address, bytes)
+}
+
+/// The vector that has been taken apart into just these components.
+fn original_vector(function: &Function, parts: &[Value], ty: Type) -> Option<Value> {
+    let whole = *function[*parts.first()?].operands.first().filter(|&&whole| function[whole].ty == ty)?;
+    let is_in_place =
+        |(&part, index): (&Value, u32)| function[part].op == Op::Extract(index) && function[part].operands[0] == whole;
+    parts.iter().zip(0..).all(is_in_place).then_some(whole)
 }
 
 /// What is left that neither language can say.

@@ -25,7 +25,19 @@ pub struct Exported {
     pub needs_version_2: bool,
 }
 
+/// A program as it was before the built-in functions were linked, for targets that have their own.
+pub(crate) struct Unlinked {
+    pub module: Module,
+    /// It was built with `-cl-fast-relaxed-math`.
+    pub is_relaxed: bool,
+}
+
 impl Program {
+    /// Whether the device's compiler may be given `-cl-fast-relaxed-math` too.
+    pub fn is_relaxed(&self) -> bool {
+        self.unlinked.as_ref().is_some_and(|unlinked| unlinked.is_relaxed) && !self.config.pins_floats()
+    }
+
     pub fn compile_to_spirv(&self, export: Export) -> Result<Exported, Error> {
         self.export(export, TargetKind::SpirV, |fitted| {
             let output = lanewright_back_spirv::write(fitted)?;
@@ -49,7 +61,9 @@ impl Program {
     ) -> Result<Exported, Error> {
         let stages = || {
             let (mut module, names) = match &self.unlinked {
-                Some(unlinked) => (self.with_native_functions(unlinked, export.kernels)?, SourceNames::of(unlinked)),
+                Some(Unlinked { module: unlinked, .. }) => {
+                    (self.with_native_functions(unlinked, export.kernels)?, SourceNames::of(unlinked))
+                }
                 None => (lanewright_opt::extract_kernels(&self.module, export.kernels)?, SourceNames::default()),
             };
             if export.takes_offsets {
@@ -70,7 +84,15 @@ impl Program {
         };
         let mut module =
             lanewright_opt::extract_kernels(unlinked, &kernels.iter().map(namesake).collect::<Result<Vec<_>, _>>()?)?;
-        let stays = |native: Native| !(native.rounds() && self.config.pins_floats());
+        // A device's `native_` and `fast_` functions may be less accurate than relaxed math allows.
+        if self.is_relaxed() {
+            let declared = module.functions.values_mut().filter(|function| Native::of(function).is_some());
+            declared.for_each(|function| function.name = function.name.replace("_relaxed_", "_"));
+        }
+        let stays = |native: Native| match native {
+            Native::Math { name, .. } if name.starts_with("fast_") && self.is_relaxed() => false,
+            _ => !(native.rounds() && self.config.pins_floats()),
+        };
         let natives = module.functions.iter().filter(|(_, function)| Native::of(function).is_some_and(stays));
         let natives: Vec<FunctionId> = natives.map(|(id, _)| id).collect();
         natives.iter().for_each(|&id| module.functions[id].linkage = Linkage::Imported);

@@ -5,6 +5,7 @@ use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op};
 use lanewright_opt::{Config, InlineMode, Level};
 
+use crate::opencl::Unlinked;
 use crate::steering::Steering;
 use crate::usage::{operations, reachable_functions};
 use crate::{Error, Source, contain_panic};
@@ -15,8 +16,8 @@ pub struct Program {
     pub warnings: Diagnostics,
     pub(crate) steering: Steering,
     pub(crate) config: Config,
-    /// As it was before the built-in functions were linked, for targets that have their own. A binary lacks it.
-    pub(crate) unlinked: Option<Module>,
+    /// A binary and a linked program lack it.
+    pub(crate) unlinked: Option<Unlinked>,
 }
 
 impl Program {
@@ -31,7 +32,7 @@ impl Program {
         let stages = || {
             let (mut module, warnings) = source.into().translate(file_name, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
-            let unlinked = Some(module.clone());
+            let unlinked = Some(Unlinked { module: module.clone(), is_relaxed: options.fast_relaxed_math });
             lanewright_builtins::link(&mut module)?;
             Ok(Program { unlinked, ..Program::finish(module, warnings, Steering::of(options), config)? })
         };

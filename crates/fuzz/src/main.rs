@@ -11,6 +11,7 @@ mod fault;
 mod generate;
 mod guarded;
 mod reduce;
+mod round_trip;
 mod subject;
 mod tree;
 mod variant;
@@ -44,6 +45,9 @@ struct Arguments {
     /// Write the even seeds as workloads for another OpenCL driver, instead of checking them
     #[arg(long, value_name = "FOLDER", requires = "seeds")]
     workloads: Option<PathBuf>,
+    /// Check only the round trips through SPIR-V and OpenCL C, at every level, and leave the code here
+    #[arg(long, value_name = "FOLDER")]
+    round_trips: Option<PathBuf>,
     /// Print the saved cases' AVX-512 code, instead of checking them
     #[arg(long, requires = "files")]
     listing: bool,
@@ -58,6 +62,9 @@ fn main() -> Result<ExitCode> {
         _ if arguments.listing => {
             arguments.files.iter().try_for_each(|path| campaign::print_listing(path))?;
             return Ok(ExitCode::SUCCESS);
+        }
+        (seeds, _) if let Some(folder) = &arguments.round_trips => {
+            round_trip::try_all(seeds, &arguments.files, folder)?
         }
         (Some(seeds), Some(folder)) => {
             seeds.filter(|&seed| generate::is_portable(seed)).try_for_each(|seed| workload::write(seed, &folder))?;

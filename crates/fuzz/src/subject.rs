@@ -44,6 +44,11 @@ impl Subject {
         self.check_with(variant, None)
     }
 
+    /// Interprets another module that should do the same.
+    pub fn check_module(&self, module: &Module) -> Result<(), Fault> {
+        self.compare(&Execution::new(module, &self.case, Edge::End)?.interpret(only_kernel(module, &self.case)?)?)
+    }
+
     /// Like `check`, but the fault names the first pass of the variant's last stage after which there is one.
     pub fn blame(&self, variant: Variant) -> Result<(), Fault> {
         if matches!(variant.stage, Stage::Machine(..)) {

@@ -70,6 +70,7 @@ impl Loaded {
         let mut options = vec!["-w"];
         options.extend(device.rounds_correctly.then_some("-cl-fp32-correctly-rounded-divide-sqrt"));
         options.extend(self.program.flushes_subnormals().then_some("-cl-denorms-are-zero"));
+        options.extend(self.program.is_relaxed().then_some("-cl-fast-relaxed-math"));
         // A device's extensions to OpenCL C may have what its version of SPIR-V lacks.
         let as_spirv = (device.description.target == TargetKind::SpirV).then(|| self.program.compile_to_spirv(export));
         let (entries, program) = match as_spirv {
