@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_back_opencl::{Fitted, Native};
+use lanewright_back_opencl::{Fitted, is_pure_call};
 use lanewright_ir::{Block, Cfg, Dominators, Flags, Function, FunctionId, IntCondition, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -84,7 +84,6 @@ impl<'a> Plan<'a> {
         let mut sizes = vec![0; data.instructions.len() + 1];
         roots.extend(data.terminator.uses().map(|value| (value, 0)));
         let passed: FxHashSet<Value> = data.terminator.edges().iter().flat_map(|edge| edge.args.clone()).collect();
-        let is_pointer = |value: Value| function[value].ty.address_space().is_some();
         let mut next_statement = 0;
         for (&value, place) in data.instructions.iter().rev().zip(1..) {
             let (op, root) = (function[value].op, roots.get(&value).copied().filter(|_| users[value] == [block]));
@@ -96,14 +95,10 @@ impl<'a> Plan<'a> {
                 Op::SlotAddress(_) | Op::GlobalAddress(_) => true,
                 Op::Offset if self.uses[value] == 2 => root.is_some() && function[value].operands.iter().all(is_simple),
                 Op::Load(_) => is_single && !op.is_volatile() && root == Some(next_statement),
-                Op::Call(callee) => {
-                    let is_math = matches!(Native::of(&fitted.module.functions[callee]), Some(Native::Math { .. }));
-                    is_single && is_math && function[value].operands.iter().all(|&operand| !is_pointer(operand))
-                }
                 Op::Extract(_) => {
                     is_single || (root.is_some() && is_anonymous && self.uses[function[value].operands[0]] > 1)
                 }
-                _ => is_single && op.is_pure(),
+                _ => is_single && (op.is_pure() || is_pure_call(&fitted.module, function, value)),
             };
             let written_in = root.filter(|_| self.is_inline[value]).unwrap_or(place);
             // What is written more than once must find its operands in variables.

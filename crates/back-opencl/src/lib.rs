@@ -32,7 +32,7 @@ use rustc_hash::FxHashMap;
 
 pub use by_value::{Declared, stand_in};
 pub use names::SourceNames;
-pub use native::{Collective, Native, Span};
+pub use native::{Collective, Native, Span, is_pure_call};
 pub use offsets::take_offsets;
 pub use pointees::{Pointee, Pointees};
 pub use variables::{Element, Variable};

@@ -1,7 +1,7 @@
 //! The built-in functions that the device's own compiler has. Calls of them stay calls, which a person can read and
 //! which use the device's special units.
 
-use lanewright_ir::{Function, Linkage};
+use lanewright_ir::{Function, Linkage, Module, Op, Value};
 
 /// What a declaration of our library's function stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,4 +102,11 @@ impl<'a> Native<'a> {
     pub fn rounds(self) -> bool {
         matches!(self, Native::Math { .. } | Native::Collective(_))
     }
+}
+
+/// Whether an instruction calls a math function that has no second result.
+pub fn is_pure_call(module: &Module, function: &Function, value: Value) -> bool {
+    let Op::Call(callee) = function[value].op else { return false };
+    matches!(Native::of(&module.functions[callee]), Some(Native::Math { .. }))
+        && function[value].operands.iter().all(|&operand| function[operand].ty.address_space().is_none())
 }

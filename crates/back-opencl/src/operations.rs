@@ -4,13 +4,14 @@
 
 use std::mem;
 
+use cranelift_entity::SecondaryMap;
 use lanewright_ir::{
     Access, Block, Builder, Cfg, Edge, FloatCondition, Function, IntCondition, Module, Op, Query, SubGroupQuery,
     Terminator, Type, Value, ValueData, float_bits,
 };
 use lanewright_opt::{Error, Substitution, reinterpret, remove_dead_code};
 
-use crate::{Native, instructions, unsupported};
+use crate::{Native, instructions, is_pure_call, unsupported};
 
 pub fn restrict(module: &Module, function: &mut Function) -> Result<(), Error> {
     let mut substitution = Substitution::default();
@@ -36,10 +37,25 @@ pub fn restrict(module: &Module, function: &mut Function) -> Result<(), Error> {
         part_edges(&mut builder);
     }
     substitution.apply(function);
-    remove_dead_code(function);
+    remove_unused(module, function);
     let refused =
         instructions(function).into_iter().find_map(|value| Some((value, obstacle(module, function, value)?)));
     refused.map_or(Ok(()), |(value, what)| Err(unsupported(module, function, value, what)))
+}
+
+/// The optimizer takes any call to have effects, which a math function with one result has not.
+fn remove_unused(module: &Module, function: &mut Function) {
+    remove_dead_code(function);
+    let order = Cfg::new(function).order().to_vec();
+    let mut is_used = SecondaryMap::<Value, bool>::new();
+    order.iter().flat_map(|&block| function[block].terminator.uses()).for_each(|value| is_used[value] = true);
+    for value in instructions(function).into_iter().rev() {
+        is_used[value] |= !(function[value].op.is_pure() || is_pure_call(module, function, value));
+        if is_used[value] {
+            function[value].operands.iter().for_each(|&operand| is_used[operand] = true);
+        }
+    }
+    order.into_iter().for_each(|block| function[block].instructions.retain(|&value| is_used[value]));
 }
 
 fn replacement(module: &Module, builder: &mut Builder, data: &ValueData) -> Option<Value> {

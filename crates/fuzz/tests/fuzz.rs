@@ -33,6 +33,18 @@ fn generated_kernels_agree_everywhere() {
 }
 
 #[test]
+fn kernels_survive_spirv_and_opencl_c_and_clangs_spirv_agrees() {
+    let flags = ["--round-trips".into(), Path::new(SCRATCH).join("round-trips")];
+    let folders = ["tests/clang", "tests/known", "tests/shapes"].map(|folder| fs::read_dir(folder).unwrap());
+    let files = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
+    let cases: Vec<_> = files.filter(|path| path.extension() == Some("cl".as_ref())).collect();
+    for work in [vec!["--seeds=0..60".into()], cases] {
+        let (succeeded, report) = fuzz(flags.iter().chain(&work));
+        assert!(succeeded, "{report}");
+    }
+}
+
+#[test]
 fn cases_that_once_failed_agree_in_every_variant() {
     assert_all_pass("tests/regressions");
 }

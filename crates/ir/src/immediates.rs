@@ -115,6 +115,13 @@ named! {
     }
 }
 
+impl Query {
+    /// A size is 1 in a dimension that a launch does not have, where all else is 0.
+    pub fn is_size(self) -> bool {
+        matches!(self, Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::GroupCount)
+    }
+}
+
 named! {
     /// What a work-item can ask about its sub-group. A group's work-items, with `x` changing fastest, fall into
     /// consecutive sub-groups of the kernel's size. The last may be short.

@@ -5,10 +5,8 @@ use lanewright_ir::{IntCondition, Op, Query, Type, Value};
 use super::Call;
 use crate::emitter::Emitter;
 
-/// Past the third dimension, sizes are 1 and all else is 0.
 pub fn query(emitter: &mut Emitter, query: Query, dimension: Value) -> Value {
-    let is_size = matches!(query, Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize | Query::GroupCount);
-    let beyond = emitter.constant(Type::I64, is_size.into());
+    let beyond = emitter.constant(Type::I64, query.is_size().into());
     match emitter.function.as_constant(dimension) {
         Some(known @ 0..3) => ask(emitter, query, known as u8),
         Some(_) => beyond,

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use lanewright_front_clc::shared::{Parts, Scalar};
-use lanewright_ir::{self as ir, IntCondition};
+use lanewright_ir::{self as ir, IntCondition, Value};
 use spirv::Op;
 
-use super::values::one;
+use super::values::{Operand, one};
 use super::{Body, Computation};
 use crate::binary::Words;
 use crate::fault::{Result, malformed, require};
@@ -27,6 +27,9 @@ impl Body<'_, '_> {
 
     pub(super) fn extract(&mut self, this: &Computation) -> Result<Parts> {
         let whole = self.operand(this.operands.get(0)?)?;
+        if let Some(beyond) = self.past_the_axes(&whole).filter(|_| this.operands.get(1).is_ok_and(|axis| axis > 2)) {
+            return Ok(one(beyond));
+        }
         Ok(whole.parts[span(&whole.ty, this.operands.from(1), &this.ty)?].into())
     }
 
@@ -44,8 +47,10 @@ impl Body<'_, '_> {
         let inserts = this.op == Op::VectorInsertDynamic;
         let index = self.integer_as(this.operands.get(1 + usize::from(inserts))?, Scalar::UInt)?;
         let new = inserts.then(|| self.operand_like(this.operands.get(1)?, vector.ty.component())).transpose()?;
+        let beyond = self.past_the_axes(&vector).filter(|_| !inserts);
         Ok(self.emit(|e| {
             let mut parts = vector.parts.clone();
+            parts[0] = beyond.unwrap_or(parts[0]);
             for (place, &component) in vector.parts.iter().enumerate() {
                 let number = e.constant(ir::Type::I32, place as u64);
                 let is_picked = e.compare(ir::Op::ICmp(IntCondition::Eq), index, number);
@@ -56,6 +61,14 @@ impl Body<'_, '_> {
             }
             if inserts { parts } else { one(parts[0]) }
         }))
+    }
+
+    /// For a vector of ids or sizes, what OpenCL C gives for a fourth dimension. Clang passes any dimension on as an index.
+    fn past_the_axes(&mut self, vector: &Operand) -> Option<Value> {
+        let first = &self.function[*vector.parts.first().filter(|_| vector.ty.width() == 3)?];
+        let asked = if first.op == ir::Op::Trunc { &self.function[first.operands[0]] } else { first };
+        let (ir::Op::WorkItem(query, 0), ty) = (asked.op, first.ty) else { return None };
+        Some(self.function.constant(ty, query.is_size().into()))
     }
 
     pub(super) fn shuffle(&mut self, this: &Computation) -> Result<Parts> {

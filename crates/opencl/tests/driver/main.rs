@@ -7,6 +7,7 @@
 mod support;
 
 mod binaries;
+mod il;
 mod image_blocks;
 mod images;
 mod kernels;

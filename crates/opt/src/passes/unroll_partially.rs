@@ -178,11 +178,14 @@ impl Plan {
         (function[guard].unroll, function[remainder].unroll) = (Unroll::Times(1), Unroll::Times(1));
         let location = function[remainder].location;
         let mut builder = Builder { function, block: guard, location };
+        // A loop that tests its next counter is guarded by the counter and one more step. Else the guard would share that
+        // sum with the first copy, and rotation would hide from the back end that the copies' addresses are neighbours.
+        let (lead, steps) = if lead == step { (0, self.copies) } else { (lead, self.copies - 1) };
         let tested = builder.binary_constant(Op::Add, args[index], lead as u64);
         let first_passes = builder.icmp(relation, tested, bound);
         let distance =
             if step > 0 { builder.binary(Op::Sub, bound, tested) } else { builder.binary(Op::Sub, tested, bound) };
-        let needed = builder.constant(builder.ty(bound), step.unsigned_abs() * (self.copies - 1));
+        let needed = builder.constant(builder.ty(bound), step.unsigned_abs() * steps);
         let may_reach_bound = matches!(relation, SignedLe | UnsignedLe | SignedGe | UnsignedGe);
         let last_passes = builder.icmp(if may_reach_bound { UnsignedGe } else { UnsignedGt }, distance, needed);
         let all_pass = builder.binary(Op::And, first_passes, last_passes);
