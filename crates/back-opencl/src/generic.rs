@@ -1,4 +1,4 @@
-//! Generic pointers whose space is known only at run time become integers, with the space in their top bits. An access
+//! Generic pointers whose space is known only at run time become integers, with the space in a few high bits. An access
 //! through one tests those bits.
 //!
 //! ```text
@@ -12,8 +12,10 @@ use lanewright_ir::{AddressSpace, Builder, Cfg, Function, IntCondition, Op, Oper
 use lanewright_opt::Substitution;
 use lanewright_opt::analysis::GENERIC;
 
-/// A global address has its top bits all clear or all set, and needs no tag.
-const TAG_SHIFT: u64 = 61;
+/// In an address these four bits are all clear or all set, even where the top byte is put to other uses. So a global
+/// one needs no tag.
+const TAG_SHIFT: u64 = 52;
+const TAG_BITS: u64 = 0xf << TAG_SHIFT;
 const TAGS: [(AddressSpace, u64); 2] = [(AddressSpace::Private, 1), (AddressSpace::Local, 2)];
 
 pub fn lower(function: &mut Function) {
@@ -79,8 +81,9 @@ fn tag_of(space: AddressSpace) -> Option<u64> {
 }
 
 fn has_tag(builder: &mut Builder, pointer: Value, tag: u64) -> Value {
-    let (top, tag) = (builder.binary_constant(Op::LShr, pointer, TAG_SHIFT), builder.constant(Type::I64, tag));
-    builder.icmp(IntCondition::Eq, top, tag)
+    let (own, tag) =
+        (builder.binary_constant(Op::And, pointer, TAG_BITS), builder.constant(Type::I64, tag << TAG_SHIFT));
+    builder.icmp(IntCondition::Eq, own, tag)
 }
 
 /// A null pointer stays null.
@@ -105,7 +108,7 @@ fn tagged(builder: &mut Builder, pointer: Value) -> Value {
 }
 
 fn untagged(builder: &mut Builder, pointer: Value, space: AddressSpace) -> Value {
-    let address = tag_of(space).map_or(pointer, |_| builder.binary_constant(Op::And, pointer, (1 << TAG_SHIFT) - 1));
+    let address = tag_of(space).map_or(pointer, |_| builder.binary_constant(Op::And, pointer, !TAG_BITS));
     builder.emit(Op::IntToPointer, Type::Pointer(space), &[address])
 }
 

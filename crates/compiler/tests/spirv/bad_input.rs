@@ -58,7 +58,8 @@ fn no_count_and_no_nesting_takes_memory_or_stack() {
     refuses(&assemble(&kernel(&huge, &value)), "limit of 4096 scalars");
     let squared = [&huge[..], &[(TypeArray, vec![22, 21, 20])]].concat();
     refuses(&assemble(&kernel(&squared, &[])), "limit of 2^48 bytes");
-    let far = [(TypeStruct, vec![22, 21, WORD]), (ConstantNull, vec![21, 23]), (ConstantComposite, vec![22, 24, 23, 20])];
+    let far =
+        [(TypeStruct, vec![22, 21, WORD]), (ConstantNull, vec![21, 23]), (ConstantComposite, vec![22, 24, 23, 20])];
     refuses(&assemble(&kernel(&[&huge[..], &far].concat(), &[])), "bytes of constants");
     let nest: Vec<_> = (20..100_000).map(|id| (TypeStruct, vec![id, if id == 20 { WORD } else { id - 1 }])).collect();
     refuses(&assemble(&kernel(&nest, &[])), "255 levels");

@@ -44,7 +44,9 @@ pub fn kernel(declarations: &[Instruction], body: &[Instruction]) -> Vec<Instruc
 }
 
 pub fn assemble(instructions: &[Instruction]) -> Vec<u8> {
-    let encode = |(op, operands): &Instruction| [vec![(operands.len() as u32 + 1) << 16 | *op as u32], operands.clone()].concat();
+    let encode = |(op, operands): &Instruction| {
+        [vec![(operands.len() as u32 + 1) << 16 | *op as u32], operands.clone()].concat()
+    };
     let words = [spirv::MAGIC_NUMBER, 0x1_0400, 0, u32::MAX, 0].into_iter().chain(instructions.iter().flat_map(encode));
     words.flat_map(u32::to_le_bytes).collect()
 }
@@ -75,10 +77,16 @@ pub fn run<const N: usize>(program: &Program, items: u32, words: [u32; N]) -> [u
         lanewright_interp::initialize_variable(variable, &addresses, &mut bytes);
         memories.push(cells(bytes));
     }
-    let regions: Vec<Region> =
-        memories.iter().zip(1..).map(|(bytes, number)| Region { name: "memory", address: number << 24, bytes }).collect();
+    let regions: Vec<Region> = memories
+        .iter()
+        .zip(1..)
+        .map(|(bytes, number)| Region { name: "memory", address: number << 24, bytes })
+        .collect();
     let range = NdRange { dimensions: 1, offset: [0; 3], global: [items.into(), 1, 1], local: [items, 1, 1] };
-    let (kernel, arguments) = (module.kernels().next().unwrap().0, [Argument::Memory { address: 1 << 24, size: 4 * N as u64 }]);
+    let (kernel, arguments) =
+        (module.kernels().next().unwrap().0, [Argument::Memory { address: 1 << 24, size: 4 * N as u64 }]);
     lanewright_interp::run(module, kernel, &range, &arguments, &addresses, &regions).unwrap();
-    std::array::from_fn(|word| u32::from_le_bytes(std::array::from_fn(|byte| memories[0][4 * word + byte].load(Relaxed))))
+    std::array::from_fn(|word| {
+        u32::from_le_bytes(std::array::from_fn(|byte| memories[0][4 * word + byte].load(Relaxed)))
+    })
 }

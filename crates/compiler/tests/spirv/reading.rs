@@ -15,7 +15,8 @@ fn a_specialization_constant_reaches_what_is_computed_from_it() {
         (TypeArray, vec![22, WORD, 21]),
         (TypePointer, vec![23, StorageClass::Function as u32, 22]),
     ];
-    let body = [(Variable, vec![23, 30, StorageClass::Function as u32]), (SizeOf, vec![WORD, 31, 30]), (Store, vec![OUT, 31])];
+    let body =
+        [(Variable, vec![23, 30, StorageClass::Function as u32]), (SizeOf, vec![WORD, 31, 30]), (Store, vec![OUT, 31])];
     let bytes = assemble(&kernel(&declarations, &body));
     let constants = specialization_constants("k.spv", &bytes).unwrap();
     assert_eq!(Vec::from_iter(constants.iter().map(|constant| (constant.id, constant.size))), [(7, 4)]);
@@ -63,12 +64,18 @@ fn a_size_past_the_third_dimension_is_one_as_in_opencl_c() {
 
 #[test]
 fn lines_and_names_reach_the_ir_in_either_byte_order() {
-    let declarations =
-        [(String, [vec![20], string("a.cl")].concat()), (Name, [vec![OUT], string("total")].concat()), (Constant, vec![WORD, 21, 9])];
+    let declarations = [
+        (String, [vec![20], string("a.cl")].concat()),
+        (Name, [vec![OUT], string("total")].concat()),
+        (Constant, vec![WORD, 21, 9]),
+    ];
     let little = assemble(&kernel(&declarations, &[(Line, vec![20, 12, 34]), (Store, vec![OUT, 21])]));
     let big: Vec<u8> = little.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     for bytes in [little, big] {
         let text = build(&bytes, &[]).unwrap().module.to_string();
-        assert!(["file \"a.cl\"", "argument \"total\"", "i32 9 at 12:34"].iter().all(|part| text.contains(part)), "{text}");
+        assert!(
+            ["file \"a.cl\"", "argument \"total\"", "i32 9 at 12:34"].iter().all(|part| text.contains(part)),
+            "{text}"
+        );
     }
 }

@@ -55,8 +55,10 @@ fn a_module_asks_only_for_what_it_uses() {
     ];
     for (rest, more, minor) in cases {
         let (bytes, _) = both(&format!("kernel void k({rest} }}"), "", ExportSettings::default());
-        let declared = operands_of(&bytes, Op::Capability).concat().into_iter().map(|word| Capability::from_u32(word).unwrap());
-        let others: Vec<Capability> = declared.filter(|capability| ![Addresses, Kernel, Int64].contains(capability)).collect();
+        let declared =
+            operands_of(&bytes, Op::Capability).concat().into_iter().map(|word| Capability::from_u32(word).unwrap());
+        let others: Vec<Capability> =
+            declared.filter(|capability| ![Addresses, Kernel, Int64].contains(capability)).collect();
         assert_eq!((&others[..], bytes[5]), (more, minor), "{rest}");
     }
 }
@@ -64,7 +66,9 @@ fn a_module_asks_only_for_what_it_uses() {
 #[test]
 fn an_unroll_count_arrives_as_a_hint_and_a_wish_to_unroll_fully_is_clamped() {
     for (pragma, count) in [("unroll 4", 4), ("unroll", 256)] {
-        let source = format!("kernel void k(global int *p, int n) {{\n#pragma {pragma}\nfor (int i = 0; i < n; i++) p[i] += i; }}");
+        let source = format!(
+            "kernel void k(global int *p, int n) {{\n#pragma {pragma}\nfor (int i = 0; i < n; i++) p[i] += i; }}"
+        );
         let (bytes, text) = both(&source, "", ExportSettings::default());
         assert!(text.contains(&format!("#pragma unroll {count}\n    while (i < n) {{")), "{text}");
         assert_eq!(operands_of(&bytes, Op::LoopMerge)[0][2..], [LoopControl::PARTIAL_COUNT.bits(), count]);
@@ -76,7 +80,9 @@ fn an_unroll_count_arrives_as_a_hint_and_a_wish_to_unroll_fully_is_clamped() {
 #[test]
 fn the_warp_size_is_asked_at_run_time_unless_it_is_fixed() {
     let source = "kernel void k(global uint *p) { *p = get_max_sub_group_size(); }";
-    let asks = |bytes: &[u8]| operands_of(bytes, Op::Decorate).iter().any(|words| words.ends_with(&[BuiltIn::SubgroupMaxSize as u32]));
+    let asks = |bytes: &[u8]| {
+        operands_of(bytes, Op::Decorate).iter().any(|words| words.ends_with(&[BuiltIn::SubgroupMaxSize as u32]))
+    };
     let (bytes, text) = both(source, "", ExportSettings::default());
     assert!(asks(&bytes) && text.contains("*p = get_max_sub_group_size();"), "{text}");
     let (bytes, text) = both(source, "", ExportSettings { warp_size: Some(16), ..ExportSettings::default() });
@@ -112,7 +118,10 @@ kernel void decay(global float *level, global const int *steps) {
 ";
     let (_, text) = both(source, "", ExportSettings::default());
     assert!(text.starts_with(expected) && !text.contains("goto"), "{text}");
-    assert!(["float total = 0.0f;", "exp(level[step])", "step = step + 1;"].iter().all(|part| text.contains(part)), "{text}");
+    assert!(
+        ["float total = 0.0f;", "exp(level[step])", "step = step + 1;"].iter().all(|part| text.contains(part)),
+        "{text}"
+    );
 }
 
 #[test]
@@ -169,16 +178,20 @@ fn names_and_text_from_the_user_stay_names_and_text() {
         }"#;
     let [_, exported] = export(&program(source, "", Level::O2), ExportSettings::default());
     let written = program(&String::from_utf8(exported.bytes).unwrap(), "-Werror", Level::O2);
-    let kernels: Vec<_> = written.module.kernels().map(|(_, function, kernel)| (&function.name, kernel.params.len())).collect();
+    let kernels: Vec<_> =
+        written.module.kernels().map(|(_, function, kernel)| (&function.name, kernel.params.len())).collect();
     assert_eq!(kernels, [(&exported.kernels[0].name, 3)]);
     assert!(exported.kernels[0].failures[0].message.contains("evil"));
 }
 
 #[test]
 fn printf_gets_its_format_and_scalars_back() {
-    let source = r#"kernel void k(global float2 *p, short n) { printf("%v2hlf %hd%% %s ??/ %ld %y\n", *p, n, "a\"b", (long)n); }"#;
+    let source = r#"kernel void k(global float2 *p, short n) { printf("%v2hlf %hd%% %s ?\?/ %ld %y\n", *p, n, "a\"b", (long)n); }"#;
     let (_, text) = both(source, "", ExportSettings::default());
-    assert!(text.contains(r#"printf("%f,%f %hd%% %s \?\?/ %ld %%y\n", "#) && text.contains(r#""a\"b", (long)n);"#), "{text}");
+    assert!(
+        text.contains(r#"printf("%f,%f %hd%% %s \?\?/ %ld %%y\n", "#) && text.contains(r#""a\"b", (long)n);"#),
+        "{text}"
+    );
     assert!(!text.contains("fp64"), "{text}");
 }
 
@@ -192,7 +205,13 @@ fn a_module_for_32_bit_pointers_says_so_and_means_the_same() {
 
 #[test]
 fn a_long_chain_of_tests_and_a_deep_nest_of_loops_stay_within_cs_depth() {
-    let cases: String = (0..400).map(|case| format!("case {case}: p[{}] = {case}; p[0]++; break;", 1 + case % 2)).collect();
+    let cases: String =
+        (0..400).map(|case| format!("case {case}: p[{}] = {case}; p[0]++; break;", 1 + case % 2)).collect();
     let nest = "for (int i = p[3]; i < 1; i++) { ".repeat(60) + "p[2] += 7;" + &"}".repeat(60);
-    all_give(&format!("kernel void k(global int *p) {{ switch (p[0]) {{ {cases} }} {nest} }}"), 1, [398, 0, 0, 0], [399, 398, 7, 0]);
+    all_give(
+        &format!("kernel void k(global int *p) {{ switch (p[0]) {{ {cases} }} {nest} }}"),
+        1,
+        [398, 0, 0, 0],
+        [399, 398, 7, 0],
+    );
 }

@@ -29,11 +29,16 @@ fn a_module_is_specialized_and_links_with_opencl_c() {
     assert_eq!(call!(clBuildProgram(module, 0, null(), null(), None, null_mut())), CL_BUILD_PROGRAM_FAILURE);
     assert!(session.log(module).contains("plus_one"), "{}", session.log(module));
 
-    let set = |program, id, size| call!(clSetProgramSpecializationConstant(program, id, size, [10u32; 2].as_ptr().cast()));
-    assert_eq!([set(module, 4, 4), set(module, 3, 8), set(library, 3, 4)], [CL_INVALID_SPEC_ID, CL_INVALID_VALUE, CL_INVALID_PROGRAM]);
+    let set =
+        |program, id, size| call!(clSetProgramSpecializationConstant(program, id, size, [10u32; 2].as_ptr().cast()));
+    assert_eq!(
+        [set(module, 4, 4), set(module, 3, 8), set(library, 3, 4)],
+        [CL_INVALID_SPEC_ID, CL_INVALID_VALUE, CL_INVALID_PROGRAM]
+    );
     for expected in [15, 71] {
         succeed!(clCompileProgram(module, 0, null(), null(), 0, null(), null_mut(), None, null_mut()));
-        let (linked, buffer) = (session.link(c"", &[module, library]).0, session.buffer(CL_MEM_COPY_HOST_PTR, &mut [7]));
+        let (linked, buffer) =
+            (session.link(c"", &[module, library]).0, session.buffer(CL_MEM_COPY_HOST_PTR, &mut [7]));
         session.run(create!(clCreateKernel(linked, c"k".as_ptr())).unwrap(), 1, &[buffer]);
         assert_eq!(session.read(buffer), [expected]);
         assert_eq!(set(module, 3, 4), CL_SUCCESS);
@@ -63,7 +68,8 @@ fn images_samplers_and_arguments_by_value_survive_both_back_ends() {
     let plane = describe(CL_MEM_OBJECT_IMAGE2D, [2, 2, 1]);
     for program in [session.il(&binary.bytes).unwrap(), session.source(&CString::new(source.bytes).unwrap())] {
         let kernel = session.kernel_of(program, c"");
-        let [input, output] = [[1u8, 2, 4, 8], [0; 4]].map(|mut texels| session.image(CL_MEM_COPY_HOST_PTR, format, plane, texels.as_mut_ptr()).unwrap());
+        let [input, output] = [[1u8, 2, 4, 8], [0; 4]]
+            .map(|mut texels| session.image(CL_MEM_COPY_HOST_PTR, format, plane, texels.as_mut_ptr()).unwrap());
         let sampler = create!(clCreateSampler(session.context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST)).unwrap();
         set(kernel, 3, [16, 0, 0, 1]);
         set(kernel, 4, [0, 0, 128, 0]);

@@ -10,18 +10,19 @@
 //! A target then needs no gather, and no loop over distinct handles. A promise reaches back through extensions, which
 //! lose nothing, and forward through operations on uniform or promised operands. It holds only where it dominates.
 
-use lanewright_ir::{AddressSpace, Block, Dominators, Function, Op, Type, Value};
+use lanewright_ir::{AddressSpace, Block, Dominators, Function, Op, TargetKind, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Error;
-use crate::analysis::{Loops, Uniformity};
-use crate::edit::rewrite_block;
+use crate::analysis::{Loops, Uniformity, instructions};
+use crate::edit::{Substitution, rewrite_block};
 use crate::pass::{Change, Context};
 
 const MOST_DEPTH: u32 = 16;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    let hidden = hide_promises(function, context);
     let (cfg, dominators, loops) = context.analyses.all(function);
     let promises = find_promises(function, cfg.order());
     if promises.is_empty() {
@@ -67,7 +68,21 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             true
         });
     }
-    Ok(Change::Values.when(!chosen.is_empty()))
+    Ok(hidden.max(Change::Values.when(!chosen.is_empty())))
+}
+
+/// Another vendor's compiler cannot be told a promise, so what is computed from one must not count as proved.
+fn hide_promises(function: &mut Function, context: &mut Context) -> Change {
+    let mut substitution = Substitution::default();
+    if matches!(context.target.kind, TargetKind::SpirV | TargetKind::OpenClC) {
+        let listed = instructions(function, context.analyses.cfg(function).order());
+        let promises = listed.filter(|&value| function[value].op == Op::AssumeUniform);
+        promises.for_each(|promise| substitution.replace(promise, function[promise].operands[0]));
+    }
+    let change = Change::Values.when(!substitution.is_empty());
+    substitution.apply(function);
+    context.analyses.invalidate(change);
+    change
 }
 
 /// How many of an operation's first operands say what it reads or writes.
