@@ -26,7 +26,7 @@ impl Writer<'_, '_> {
             Const(_) | Undef | Param | Insert(_) | CastSpace | IsInSpace(_) | ViewElement | SubView | ViewCast
             | ViewCastSpace | ViewHead(_) | ViewTail(_) | NewArray | ArrayElement | ArrayExtent(_) | Copy(..)
             | Zero(..) | ImageFormat | ImageSample | ImageWrite | AssumeUniform | BlockRead | Assert(_)
-            | TargetKind | WarpSize => true,
+            | TargetKind | WarpSize | Estimate(_) => true,
         };
         match instructions(self.function).into_iter().map(|value| self.function[value].op).find(is_left_over) {
             Some(op) => Err(format!("`{}` cannot be written as OpenCL C", op.info().name)),

@@ -101,7 +101,7 @@ impl<'u, 'a> Writer<'u, 'a> {
             Const(_) | Undef | Param | CastSpace | IsInSpace(_) | ViewElement | SubView | ViewCast | ViewCastSpace
             | ViewHead(_) | ViewTail(_) | NewArray | ArrayElement | ArrayExtent(_) | Copy(..) | Zero(..)
             | ImageFormat | ImageSample | ImageWrite | AssumeUniform | BlockRead | Assert(_) | TargetKind
-            | WarpSize => {
+            | WarpSize | Estimate(_) => {
                 return Err(format!("`{}` cannot be written as SPIR-V", data.op.info().name));
             }
         })

@@ -9,8 +9,8 @@ mod template;
 
 use lanewright_front_clc::BUILTIN_PREFIX;
 use lanewright_ir::{
-    AddressSpace, Diagnostic, Diagnostics, Function, FunctionId, Global, GlobalData, Inlining, Linkage, Module, Op,
-    Type,
+    AddressSpace, Diagnostic, Diagnostics, Estimate, Function, FunctionId, Global, GlobalData, Inlining, Linkage,
+    Module, Op, TargetKind, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -18,10 +18,19 @@ use library::Unit;
 
 /// Defines every built-in function that the module declares, with the functions and tables that those use.
 pub fn link(module: &mut Module) -> Result<(), Diagnostics> {
+    link_preferring(module, None)
+}
+
+/// Like [`link`], with the forms that use a target's approximate instructions. No other target has those.
+pub fn link_for(module: &mut Module, target: TargetKind) -> Result<(), Diagnostics> {
+    link_preferring(module, Some(target.name()))
+}
+
+fn link_preferring(module: &mut Module, prefix: Option<&str>) -> Result<(), Diagnostics> {
     let declared = module.functions.iter().filter(|(_, function)| function.linkage == Linkage::Builtin);
     let pending: Vec<FunctionId> = declared.map(|(id, _)| id).collect();
     let functions = pending.iter().map(|&id| (module.functions[id].name.clone(), id)).collect();
-    let mut linker = Linker { module, pending, functions, globals: FxHashMap::default() };
+    let mut linker = Linker { module, prefix, pending, functions, globals: FxHashMap::default() };
     while let Some(id) = linker.pending.pop() {
         linker.define(id)?;
     }
@@ -30,6 +39,8 @@ pub fn link(module: &mut Module) -> Result<(), Diagnostics> {
 
 struct Linker<'a> {
     module: &'a mut Module,
+    /// What the names of the target's own forms start with.
+    prefix: Option<&'a str>,
     /// Declarations that still lack their bodies.
     pending: Vec<FunctionId>,
     /// What has come from the library, by its name in the module.
@@ -41,7 +52,7 @@ impl Linker<'_> {
     fn define(&mut self, id: FunctionId) -> Result<(), Diagnostics> {
         let declaration = &self.module.functions[id];
         let name = declaration.name.clone();
-        let found = library::find(name.strip_prefix(BUILTIN_PREFIX).unwrap_or(&name))?;
+        let found = library::find(name.strip_prefix(BUILTIN_PREFIX).unwrap_or(&name), self.prefix)?;
         let Some((unit, function)) = found.filter(|(_, function)| signature(function).eq(signature(declaration)))
         else {
             return Err(Diagnostic::error(format!("there is no built-in function `{name}` of this type")).into());
@@ -60,7 +71,10 @@ impl Linker<'_> {
         (copy.name, copy.linkage) = (name, Linkage::Internal);
         for value in copy.values.values_mut() {
             match &mut value.op {
-                Op::Call(callee) => *callee = self.function(unit, *callee),
+                Op::Call(callee) => match estimate(&unit.module.functions[*callee]) {
+                    Some(function) => value.op = Op::Estimate(function),
+                    None => *callee = self.function(unit, *callee),
+                },
                 Op::GlobalAddress(global) => *global = self.global(unit, *global),
                 _ => {}
             }
@@ -92,6 +106,11 @@ impl Linker<'_> {
             .entry(if is_shared { [BUILTIN_PREFIX, &table.name].concat() } else { unit.qualify(&table.name) })
             .or_insert_with_key(|name| self.module.globals.push(GlobalData { name: name.clone(), ..table.clone() }))
     }
+}
+
+fn estimate(callee: &Function) -> Option<Estimate> {
+    let name = callee.name.strip_prefix("estimate_")?;
+    Estimate::ALL.iter().copied().find(|function| function.name() == name)
 }
 
 fn signature(function: &Function) -> impl Iterator<Item = Type> {

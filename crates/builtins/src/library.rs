@@ -27,10 +27,13 @@ impl Unit {
     }
 }
 
-/// A function that has no relaxed form serves as its own.
-pub fn find(name: &str) -> Result<Option<(&'static Unit, &'static Function)>, Diagnostics> {
+/// A function that has no relaxed form serves as its own. A form whose name starts with `prefix` comes first.
+pub fn find(name: &str, prefix: Option<&str>) -> Result<Option<(&'static Unit, &'static Function)>, Diagnostics> {
+    let preferred = prefix.map(|prefix| format!("{prefix}_{name}"));
+    let is_listed = |name: &&str| FUNCTIONS.binary_search_by_key(name, |entry| entry.0).is_ok();
+    let name = preferred.as_deref().filter(is_listed).unwrap_or(name);
     let Some(index) = unit_index(name) else {
-        return if name.contains("_relaxed_") { find(&name.replace("_relaxed_", "_")) } else { Ok(None) };
+        return if name.contains("_relaxed_") { find(&name.replace("_relaxed_", "_"), prefix) } else { Ok(None) };
     };
     let unit = UNITS[index].get_or_init(|| compile(index)).as_ref().map_err(Diagnostics::clone)?;
     let is_wanted = |function: &&Function| function.linkage == Linkage::Exported && function.name == name;
@@ -65,7 +68,7 @@ mod tests {
     #[test]
     fn every_indexed_function_is_defined_by_valid_ir_with_no_relocations() {
         for (name, _) in FUNCTIONS {
-            let (unit, _) = find(name).unwrap_or_else(|error| panic!("{error}")).expect(name);
+            let (unit, _) = find(name, None).unwrap_or_else(|error| panic!("{error}")).expect(name);
             lanewright_ir::verify(&unit.module).unwrap_or_else(|error| panic!("{error}"));
             assert!(unit.module.globals.values().all(|table| table.relocations.is_empty()), "{name}");
         }

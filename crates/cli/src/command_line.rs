@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser};
-use lanewright_compiler::{Level, NEWEST_SPIRV_MINOR_VERSION, SUB_GROUP_SIZES, Target};
+use lanewright_compiler::{Architecture, Level, NEWEST_SPIRV_MINOR_VERSION, SUB_GROUP_SIZES, Target};
 use lanewright_ir::TargetKind;
 use lanewright_opt::Pass;
 use lanewright_runtime::{Settings, Shape};
@@ -37,6 +37,9 @@ pub struct Compile {
     /// What to compile to; a CPU target prints assembly
     #[arg(long, value_parser = PossibleValuesParser::new(Target::NAMES))]
     pub target: String,
+    /// The oldest NVIDIA GPU that the PTX is for, from sm_70 on [default: sm_75]
+    #[arg(long = "arch", value_name = "sm_NN")]
+    pub architecture: Option<Architecture>,
     #[command(flatten)]
     pub launch: Launch,
     /// Write to this file, and not to standard output

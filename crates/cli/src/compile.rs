@@ -1,19 +1,23 @@
 //! `lanewright compile`.
 
-use lanewright_compiler::{Isa, Target};
+use lanewright_compiler::{Isa, PtxRequest, Target};
 use lanewright_ir::{self as ir, LaunchFacts, NdRange};
 use lanewright_runtime::{Argument, Kernel, Program, Settings};
 
 use crate::arguments;
 use crate::command_line::{Compile, Launch};
-use crate::failure::Result;
+use crate::failure::{Failure, Result, Status};
 use crate::{output, report};
 
 /// How many groups a launch is assumed to have in each dimension, or work-items if no group size is known either.
 const ASSUMED_SIZE: u64 = 4096;
 
-pub fn compile(command: &Compile, settings: Settings) -> Result<()> {
+pub fn compile(command: &Compile, mut settings: Settings) -> Result<()> {
     let target = Target::named(&command.target)?;
+    settings.tuning.uses_estimates = target == Target::Ptx;
+    if command.architecture.is_some() && target != Target::Ptx {
+        return Err(Failure::new(Status::Usage, "--arch is only for --target ptx"));
+    }
     // Any target can be compiled for on any CPU, so the choice of a path to run on does not matter.
     let program = command.source.build(Settings { path: None, ..settings })?;
     let text = match target {
@@ -34,6 +38,7 @@ pub fn compile(command: &Compile, settings: Settings) -> Result<()> {
             let listings = kernels.iter().map(|kernel| listing(&program, kernel, &command.launch, isa));
             listings.collect::<Result<Vec<_>>>()?.join("\n")
         }
+        Target::Ptx => ptx(command, &program)?,
     };
     report::tell_about_passes(program.device().tuning(), program.module());
     output::deliver(command.output.as_deref(), &text)
@@ -55,22 +60,38 @@ impl Assumed {
         let facts = LaunchFacts::of(&range, &known).specializing(kernel.params(), lowered);
         Ok(Assumed { range, facts, has_all_arguments: given.iter().all(Option::is_some) })
     }
+
+    fn comments(&self, mark: &str, launch: &Launch) -> String {
+        let (range, note) = (&self.range, |is_assumed: bool| if is_assumed { " (assumed)" } else { "" });
+        let (global, local) = (sizes(range, range.global), sizes(range, range.local.map(u64::from)));
+        let mut text = format!("{mark} --global {global}{}\n", note(launch.global.is_none()));
+        text += &format!("{mark} --local {local}{}\n", note(launch.local.is_none() && launch.global.is_none()));
+        if !self.has_all_arguments {
+            text += &format!("{mark} buffers without an --arg are assumed to be under 2 GiB, and not to overlap\n");
+        }
+        text
+    }
 }
 
 /// A kernel's assembly, under comments that say which launch it is for.
 fn listing(program: &Program, kernel: &Kernel, launch: &Launch, isa: Isa) -> Result<String> {
-    let Assumed { range, facts, has_all_arguments } = Assumed::launch(kernel, launch)?;
-    let code = program.compiled().compile_for_cpu(kernel.id(), &facts, isa)?;
+    let assumed = Assumed::launch(kernel, launch)?;
+    let code = program.compiled().compile_for_cpu(kernel.id(), &assumed.facts, isa)?;
+    Ok(format!("# {} for {}\n{}{}", kernel.name(), isa.name(), assumed.comments("#", launch), code.listing()))
+}
 
-    let assumed = |is_assumed: bool| if is_assumed { " (assumed)" } else { "" };
-    let (global, local) = (sizes(&range, range.global), sizes(&range, range.local.map(u64::from)));
-    let mut header = format!("# {} for {}\n", kernel.name(), isa.name());
-    header += &format!("# --global {global}{}\n", assumed(launch.global.is_none()));
-    header += &format!("# --local {local}{}\n", assumed(launch.local.is_none() && launch.global.is_none()));
-    if !has_all_arguments {
-        header += "# buffers without an --arg are assumed to be under 2 GiB, and not to overlap\n";
+/// With no launch given, the code assumes none.
+fn ptx(command: &Compile, program: &Program) -> Result<String> {
+    let request = PtxRequest { architecture: command.architecture.unwrap_or_default(), ..PtxRequest::default() };
+    if !command.launch.is_given() {
+        let kernels: Vec<_> = command.source.kernels(program)?.iter().map(Kernel::id).collect();
+        return Ok(program.compiled().compile_for_ptx(&kernels, request)?.text);
     }
-    Ok(header + &code.listing())
+    let kernel = command.source.only_kernel(program)?;
+    let assumed = Assumed::launch(&kernel, &command.launch)?;
+    let code =
+        program.compiled().compile_for_ptx(&[kernel.id()], PtxRequest { launch: Some(&assumed.facts), ..request })?;
+    Ok(assumed.comments("//", &command.launch) + &code.text)
 }
 
 fn assumed_global_size(kernel: &Kernel, launch: &Launch) -> Vec<u64> {

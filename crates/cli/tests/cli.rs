@@ -197,7 +197,9 @@ fn what_is_not_built_is_refused_by_name() {
     folder.write("k.lir", "lir 1\nfunction @f() {\nentry:\n    return i32 1\n}");
     folder.write("k.cl", "kernel void k(global float3 *p) {}");
     folder.array("rows.npy", "'<f4'", "False, 'shape': (4, 3)", [0; 48]);
-    folder.fails("compile saxpy.cl --target ptx", 1, "`ptx` is not supported");
+    folder.fails("compile saxpy.cl --target avx2 --arch sm_90", 2, "only for --target ptx");
+    folder.fails("compile saxpy.cl --target ptx --arch sm_60", 2, "the architectures are sm_70");
+    folder.fails("compile saxpy.cl --target ptx --local 2048", 1, "limit is 1024 work-items");
     folder.fails("compile saxpy.cl --target z80", 2, "z80");
     folder.fails("compile k.spv --target ir", 1, "SPIR-V");
     folder.fails("compile k.lir --target ir", 1, "k.lir:4");
@@ -262,7 +264,13 @@ fn the_same_source_and_options_give_the_same_bytes() {
     folder.write("raytrace.cl", include_str!("../../../benches/speed.d/raytrace.cl"));
     folder.write("scan.cl", include_str!("../../../benches/speed.d/scan.cl"));
     for file in ["raytrace.cl", "scan.cl"] {
-        for command in ["compile --target ir", "compile --target avx2", "compile --target avx512", "opt --target ptx"] {
+        for command in [
+            "compile --target ir",
+            "compile --target ptx",
+            "compile --target avx2",
+            "compile --target avx512",
+            "opt --target ptx",
+        ] {
             let [first, second] = [1, 3]
                 .map(|threads| folder.succeeds(&format!("LANEWRIGHT_THREADS={threads} {command} {file} --local 64")));
             assert!(first == second && first.len() > 1000, "{command} {file}");

@@ -37,6 +37,15 @@ impl From<lanewright_back_cpu::Error> for Error {
     }
 }
 
+impl From<lanewright_back_ptx::Error> for Error {
+    fn from(error: lanewright_back_ptx::Error) -> Error {
+        match error {
+            lanewright_back_ptx::Error::Unsupported(message) => Error::input(message),
+            lanewright_back_ptx::Error::Limit(message) => Error::Limit(message),
+        }
+    }
+}
+
 impl From<lanewright_opt::Error> for Error {
     fn from(error: lanewright_opt::Error) -> Error {
         use lanewright_opt::Error as Opt;

@@ -13,6 +13,7 @@ mod object;
 mod opencl;
 mod optimize;
 mod program;
+mod ptx;
 mod source;
 mod steering;
 mod target;
@@ -22,6 +23,7 @@ pub use binary::Binary;
 pub use error::{Error, contain_panic};
 pub use lanewright_back_cpu::Isa;
 pub use lanewright_back_opencl::{Entry, Settings as ExportSettings};
+pub use lanewright_back_ptx::{Architecture, Ptx};
 pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GROUP_SIZES};
 pub use lanewright_front_spirv::{
     NEWEST_MINOR_VERSION as NEWEST_SPIRV_MINOR_VERSION, SpecializationConstant, is_spirv,
@@ -31,6 +33,7 @@ pub use object::Object;
 pub use opencl::{Export, Exported};
 pub use optimize::{Experiment, Optimized, add_text_pass};
 pub use program::{Program, tune};
+pub use ptx::PtxRequest;
 pub use source::{Source, specialization_constants};
 pub use target::Target;
 pub use usage::Usage;

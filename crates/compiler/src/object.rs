@@ -4,6 +4,7 @@ use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, Linkage, Module};
 use lanewright_opt::Config;
 
+use crate::program::link_builtins;
 use crate::steering::Steering;
 use crate::{Error, Program, Source, contain_panic, tune};
 
@@ -29,7 +30,7 @@ impl Object {
         let stages = || {
             let (mut module, warnings) = source.into().translate_object(file_name, headers, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
-            lanewright_builtins::link(&mut module)?;
+            link_builtins(&mut module, &config)?;
             Ok(Object { module, warnings, steering: Steering::of(options) })
         };
         contain_panic(|| format!("the compilation of {file_name}"), stages)?

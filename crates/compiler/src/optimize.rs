@@ -4,7 +4,7 @@ use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, LaunchFacts, Linkage, Module};
 use lanewright_opt::{self as opt, Config, Pass};
 
-use crate::program::tune;
+use crate::program::{link_builtins, tune};
 use crate::{Error, Source, contain_panic};
 
 /// A run of the optimizer with no back end after it. The IR is verified after every pass.
@@ -33,7 +33,7 @@ impl Experiment<'_> {
             match self.passes {
                 Some(passes) => self.run_passes(&mut module, passes, &config)?,
                 None => {
-                    lanewright_builtins::link(&mut module)?;
+                    link_builtins(&mut module, &config)?;
                     opt::run_common(&mut module, &config)?;
                     opt::run_backend(&mut module, self.launch, &config)?;
                 }
@@ -50,7 +50,7 @@ impl Experiment<'_> {
         if !early.is_empty() {
             opt::run_passes(module, early, self.launch, config)?;
         }
-        lanewright_builtins::link(module)?;
+        link_builtins(module, config)?;
         opt::run_passes(module, late, self.launch, config)?;
         Ok(opt::drop_unneeded_functions(module)?)
     }

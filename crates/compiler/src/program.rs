@@ -1,8 +1,10 @@
 //! Runs the stages in order.
 
+use std::fmt::Display;
+
 use lanewright_back_cpu::{Compiled, Isa};
 use lanewright_front_clc::Options;
-use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op};
+use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op, TargetKind};
 use lanewright_opt::{Config, InlineMode, Level};
 
 use crate::opencl::Unlinked;
@@ -33,7 +35,7 @@ impl Program {
             let (mut module, warnings) = source.into().translate(file_name, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
             let unlinked = Some(Unlinked { module: module.clone(), is_relaxed: options.fast_relaxed_math });
-            lanewright_builtins::link(&mut module)?;
+            link_builtins(&mut module, &config)?;
             Ok(Program { unlinked, ..Program::finish(module, warnings, Steering::of(options), config)? })
         };
         contain_panic(|| format!("the build of {file_name}"), stages)?
@@ -83,14 +85,26 @@ impl Program {
         let stages = || {
             let (module, kernel) = lanewright_opt::run_cpu(&self.module, kernel, facts, &self.config)?;
             let compiled = lanewright_back_cpu::compile(&module, kernel, facts, isa)?;
-            if let Some(folder) = &self.config.dump {
-                let path = folder.join(format!("{name}.{}.s", isa.name()));
-                let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, compiled.listing()));
-                written.map_err(|error| Error::input(format!("cannot write {}: {error}", path.display())))?;
-            }
+            self.dump(format_args!("{name}.{}.s", isa.name()), || compiled.listing())?;
             Ok(compiled)
         };
         contain_panic(|| format!("the compilation of `{name}` for {}", isa.name()), stages)?
+    }
+
+    /// Writes a back end's result, if there is a folder for that.
+    pub(crate) fn dump(&self, file_name: impl Display, text: impl FnOnce() -> String) -> Result<(), Error> {
+        let Some(folder) = &self.config.dump else { return Ok(()) };
+        let path = folder.join(file_name.to_string());
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, text()));
+        written.map_err(|error| Error::input(format!("cannot write {}: {error}", path.display())))
+    }
+}
+
+pub(crate) fn link_builtins(module: &mut Module, config: &Config) -> Result<(), Diagnostics> {
+    if config.uses_estimates && !config.pins_floats() {
+        lanewright_builtins::link_for(module, TargetKind::Ptx)
+    } else {
+        lanewright_builtins::link(module)
     }
 }
 

@@ -11,10 +11,10 @@ pub enum Target {
     Cpu(Isa),
     SpirV,
     OpenClC,
+    Ptx,
 }
 
 impl Target {
-    /// The name of every target, including those that [`Target::named`] refuses.
     pub const NAMES: [&str; 6] = ["avx512", "avx2", "ptx", "spirv", "opencl-c", "ir"];
 
     pub fn named(name: &str) -> Result<Target, Error> {
@@ -23,8 +23,9 @@ impl Target {
             "avx2" => Ok(Target::Cpu(Isa::Avx2)),
             "spirv" => Ok(Target::SpirV),
             "opencl-c" => Ok(Target::OpenClC),
+            "ptx" => Ok(Target::Ptx),
             "ir" => Ok(Target::Ir),
-            _ => Err(Error::input(format!("the target `{name}` is not supported yet; use avx512, avx2 or ir"))),
+            _ => Err(Error::input(format!("there is no target `{name}`; use {}", Target::NAMES.join(", ")))),
         }
     }
 }

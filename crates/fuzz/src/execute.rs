@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use lanewright_back_cpu::{Arena, Executable, Launch};
+use lanewright_back_ptx::Ptx;
 use lanewright_interp::{Region, initialize_variable};
 use lanewright_ir::{Argument, FunctionId, Module, NdRange};
 
@@ -56,6 +57,13 @@ impl<'a> Execution<'a> {
         let regions: Vec<_> = self.buffers.iter().chain(&self.variables).map(region).collect();
         lanewright_interp::run(self.module, kernel, self.range, &self.arguments, &self.variable_addresses, &regions)
             .map_err(|failure| Fault::new("the interpreter stopped", failure))?;
+        self.results()
+    }
+
+    pub fn simulate(self, ptx: &Ptx) -> Result<Results, Fault> {
+        let region = |buffer| Region { name: "buffer", address: Guarded::address(buffer), bytes: buffer.bytes() };
+        crate::ptx::simulate(ptx, self.range, &self.arguments, &Vec::from_iter(self.buffers.iter().map(region)))
+            .map_err(|error| Fault::new("the simulated GPU stopped", format!("{error:#}")))?;
         self.results()
     }
 

@@ -10,6 +10,7 @@ mod execute;
 mod fault;
 mod generate;
 mod guarded;
+mod ptx;
 mod reduce;
 mod round_trip;
 mod subject;
@@ -48,6 +49,9 @@ struct Arguments {
     /// Check only the round trips through SPIR-V and OpenCL C, at every level, and leave the code here
     #[arg(long, value_name = "FOLDER")]
     round_trips: Option<PathBuf>,
+    /// Check only the seeds' PTX, at every level, and write it here
+    #[arg(long, value_name = "FOLDER", requires = "seeds")]
+    ptx: Option<PathBuf>,
     /// Print the saved cases' AVX-512 code, instead of checking them
     #[arg(long, requires = "files")]
     listing: bool,
@@ -69,6 +73,9 @@ fn main() -> Result<ExitCode> {
         (Some(seeds), Some(folder)) => {
             seeds.filter(|&seed| generate::is_portable(seed)).try_for_each(|seed| workload::write(seed, &folder))?;
             return Ok(ExitCode::SUCCESS);
+        }
+        (Some(seeds), None) if let Some(folder) = &arguments.ptx => {
+            (seeds.size_hint().0, ptx::check_and_write(seeds, folder)?)
         }
         (Some(seeds), None) => (seeds.size_hint().0, campaign::try_seeds(seeds, arguments.jobs, &arguments.findings)?),
         (None, _) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lanewright_back_cpu::{Compiled, Isa, Overrides, compile, compile_with};
+use lanewright_back_ptx::Architecture;
 use lanewright_front_clc::Options;
 use lanewright_ir::{FunctionId, LaunchFacts, Module, verify};
 use lanewright_opt::{Config, Fuel, Pipelines, run_common, run_cpu};
@@ -51,7 +52,7 @@ impl Subject {
 
     /// Like `check`, but the fault names the first pass of the variant's last stage after which there is one.
     pub fn blame(&self, variant: Variant) -> Result<(), Fault> {
-        if matches!(variant.stage, Stage::Machine(..)) {
+        if matches!(variant.stage, Stage::Ptx | Stage::Machine(..)) {
             return self.check(variant);
         }
         for passes in 1.. {
@@ -78,7 +79,25 @@ impl Subject {
         Ok(compile(&module, kernel, &facts, Isa::Avx512).map_err(|error| Fault::error("back end", error))?.listing())
     }
 
+    /// Gives the text that was checked, unless a GPU's limits forbid the launch.
+    pub fn check_ptx(&self, variant: Variant) -> Result<Option<String>, Fault> {
+        let (mut module, config) =
+            (self.module.clone(), Config { level: variant.level, verify: true, ..Config::default() });
+        run_common(&mut module, &config).map_err(|error| Fault::error("optimizer", error))?;
+        let (range, execution) = (&self.case.range, Execution::new(&module, &self.case, Edge::End)?);
+        let facts = match variant.general {
+            true => (range.offset != [0; 3]).then(|| LaunchFacts::general(range.local)),
+            false => Some(LaunchFacts::of(range, &execution.arguments)),
+        };
+        let fits = range.local.iter().product::<u32>() <= Architecture::MAX_GROUP_SIZE;
+        let ptx = crate::ptx::compile(&module, only_kernel(&module, &self.case)?, facts.as_ref(), config)?;
+        ptx.filter(|_| fits).map(|ptx| self.compare(&execution.simulate(&ptx)?).map(|()| ptx.text)).transpose()
+    }
+
     fn check_with(&self, variant: Variant, fuel: Option<Arc<Fuel>>) -> Result<(), Fault> {
+        if variant.stage == Stage::Ptx {
+            return self.check_ptx(variant).map(drop);
+        }
         let mut options = OPTIONAL_PASSES.into_iter().filter(|_| variant.optional_passes);
         let pipelines = options.try_fold(Pipelines::default(), Pipelines::with).expect("these passes exist");
         let config = |stage| Config {

@@ -30,6 +30,8 @@ pub enum Stage {
     Common,
     /// Interpreted after the stage for CPUs.
     Cpu,
+    /// PTX, on the simulated GPU.
+    Ptx,
     /// Machine code. With no layout, the cost model chooses one.
     Machine(Isa, Option<Layout>),
 }
@@ -42,7 +44,7 @@ pub struct Layout {
 
 /// Every variant that this machine can run, earlier stages first.
 pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
-    let mut stages = vec![Stage::Common, Stage::Cpu];
+    let mut stages = vec![Stage::Common, Stage::Cpu, Stage::Ptx];
     for (isa, widths) in [(Isa::Avx2, &[1, 4, 8][..]), (Isa::Avx512, &[1, 4, 8, 16])] {
         let layouts = widths.iter().flat_map(|&lanes| [1, 2, 4].map(|gang| Some(Layout { lanes, gang })));
         stages.extend(layouts.chain([None]).filter(|_| isa.is_supported()).map(|layout| Stage::Machine(isa, layout)));
@@ -53,7 +55,7 @@ pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
             let exact = Variant { level, general: false, stage, optional_passes: false, checks_allocation: true };
             variants.push(exact);
             variants.extend((stage != Stage::Common).then_some(Variant { general: true, ..exact }));
-            let takes_options = level == Level::O2 && !matches!(stage, Stage::Machine(_, Some(_)));
+            let takes_options = level == Level::O2 && !matches!(stage, Stage::Ptx | Stage::Machine(_, Some(_)));
             variants.extend(takes_options.then_some(Variant { optional_passes: true, ..exact }));
         }
     }
@@ -76,6 +78,7 @@ impl Variant {
         }
         let mut is_chosen = |variant: &Variant| match *variant {
             Variant { optional_passes: true, .. } => random.usize(..12) == 0,
+            Variant { stage: Stage::Ptx, .. } => random.usize(..12) == 0,
             Variant { level: Level::O2, general: false, stage: Stage::Machine(_, None), .. } => true,
             Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 3,
             _ => lower_levels.contains(&variant),
@@ -99,7 +102,8 @@ impl Variant {
     /// The variants that stop at each stage on the way to this one.
     pub fn earlier(self) -> Vec<Variant> {
         let common = Variant { general: false, stage: Stage::Common, ..self };
-        [common, Variant { stage: Stage::Cpu, ..self }].into_iter().take_while(|&variant| variant != self).collect()
+        let cpu = (self.stage != Stage::Ptx).then_some(Variant { stage: Stage::Cpu, ..self });
+        [common].into_iter().chain(cpu).take_while(|&variant| variant != self).collect()
     }
 }
 
@@ -112,6 +116,7 @@ impl Display for Variant {
         match self.stage {
             Stage::Common => write!(formatter, "interpreted after the common stage"),
             Stage::Cpu => write!(formatter, "interpreted after the CPU stage"),
+            Stage::Ptx => write!(formatter, "PTX back end"),
             Stage::Machine(isa, None) => write!(formatter, "{} back end, its own layout", isa.name()),
             Stage::Machine(isa, Some(Layout { lanes, gang })) => {
                 write!(formatter, "{} back end, {lanes} lanes, gang of {gang}", isa.name())

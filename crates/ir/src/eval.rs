@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::{FloatCondition, IMAGE_FORMAT_SHIFT, IntCondition, Op, Rounding, Type, TypeRule};
+use crate::{Estimate, FloatCondition, IMAGE_FORMAT_SHIFT, IntCondition, Op, Rounding, Type, TypeRule};
 
 /// The bits that `op` gives for these operands, or `None` if it is not a pure scalar operation on so many.
 ///
@@ -135,6 +135,11 @@ fn float(op: Op, ty: Type, operands: &[u64]) -> Option<u64> {
         (Op::Round(Rounding::Down), &[a]) => number(a).floor(),
         (Op::Round(Rounding::Up), &[a]) => number(a).ceil(),
         (Op::Round(Rounding::TowardZero), &[a]) => number(a).trunc(),
+        (Op::Estimate(Estimate::Exp2), &[a]) => number(a).exp2(),
+        (Op::Estimate(Estimate::Log2), &[a]) => number(a).log2(),
+        (Op::Estimate(Estimate::Sin), &[a]) => number(a).sin(),
+        (Op::Estimate(Estimate::Cos), &[a]) => number(a).cos(),
+        (Op::Estimate(Estimate::Rsqrt), &[a]) => number(a).sqrt().recip(),
         _ => return None,
     };
     Some(float_bits(ty, result))

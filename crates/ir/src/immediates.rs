@@ -98,6 +98,21 @@ named! {
 }
 
 named! {
+    /// A function of an `f32`. The evaluator gives the nearest number.
+    Estimate {
+        /// Within 2 ULP, but a subnormal result may be zero.
+        Exp2 = "exp2",
+        /// Within 2^-22: of the result, or between 1/2 and 2 of 1.
+        Log2 = "log2",
+        /// Within 2^-20, from -2 pi to 2 pi.
+        Sin = "sin",
+        Cos = "cos",
+        /// Within 2 ULP.
+        Rsqrt = "rsqrt",
+    }
+}
+
+named! {
     /// What a work-item can ask about its launch, in one dimension.
     Query {
         GlobalId = "global_id",

@@ -41,8 +41,8 @@ pub use function::{
 };
 pub use groups::Groups;
 pub use immediates::{
-    Access, AtomicKind, Flags, FloatCondition, ImageAccess, ImageKind, IntCondition, MemoryOrder, Ordering, Query,
-    Rounding, Scope, Shuffle, SubGroupQuery, TargetKind,
+    Access, AtomicKind, Estimate, Flags, FloatCondition, ImageAccess, ImageKind, IntCondition, MemoryOrder, Ordering,
+    Query, Rounding, Scope, Shuffle, SubGroupQuery, TargetKind,
 };
 pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
 pub use link::link;

@@ -1,8 +1,8 @@
 //! The table of operations: each one's name, type rule, effects and algebra, and what it means.
 
 use crate::{
-    Access, AddressSpace, AtomicKind, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query, Rounding,
-    Shuffle, Slot, SubGroupQuery,
+    Access, AddressSpace, AtomicKind, Estimate, FloatCondition, FunctionId, Global, IntCondition, Ordering, Query,
+    Rounding, Shuffle, Slot, SubGroupQuery,
 };
 
 /// One row of the table.
@@ -150,6 +150,8 @@ operations! {
     FMax = "fmax", Float(2), [];
     /// Rounds to a whole number.
     Round(Rounding) = "round", Float(1), [];
+    /// What a GPU's special function unit gives: only as close to the true value as [`Estimate`] says.
+    Estimate(Estimate) = "estimate", Float(1), [];
     FCmp(FloatCondition) = "fcmp", Compare, [];
 
     /// An integer to a narrower integer.

@@ -1,4 +1,4 @@
-//! With one device, a context only groups objects, owns shared memory and hears of errors.
+//! A context only groups objects, owns shared memory and hears of errors.
 
 use std::ffi::{CString, c_char, c_void};
 use std::sync::Mutex;
@@ -13,7 +13,9 @@ use crate::platform::{self, PLATFORM};
 type Listener = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
 
 pub struct Context {
+    /// Programs are built for this one, which is the CPU if that is among them. The others compile from its build.
     pub device: Ref<Device>,
+    pub devices: Vec<Ref<Device>>,
     pub shared: SharedMemory,
     properties: Vec<cl_context_properties>,
     listener: Listener,
@@ -32,6 +34,14 @@ impl Kind for Context {
 }
 
 impl Context {
+    pub fn admit(&self, device: &Ref<Device>) -> Result<()> {
+        require(self.devices.contains(device), CL_INVALID_DEVICE)
+    }
+
+    pub fn list_devices(&self) -> Info {
+        Info::list(&self.devices.iter().map(|device| device.handle().expose_provenance()).collect::<Vec<_>>())
+    }
+
     /// Passes on the message that an error code cannot carry, and gives the code.
     pub fn report(&self, error: runtime::Error) -> cl_int {
         if self.device.runtime.tuning().dump.is_some() {
@@ -53,8 +63,9 @@ pub fn create(
     user_data: UserData,
 ) -> Result<cl_context> {
     // SAFETY: `count` is the length of this list of handles.
-    let device = unsafe { devices.objects(count, CL_INVALID_VALUE) }?.pop().ok_or(CL_INVALID_VALUE)?;
-    new(properties, device, listener, user_data)
+    let listed: Vec<Ref<Device>> = unsafe { devices.objects(count, CL_INVALID_VALUE) }?;
+    let firsts = listed.iter().enumerate().filter(|&(index, device)| !listed[..index].contains(device));
+    new(properties, firsts.map(|(_, device)| device.clone()).collect(), listener, user_data)
 }
 
 pub fn create_from_type(
@@ -68,10 +79,11 @@ pub fn create_from_type(
 
 fn new(
     properties: In<cl_context_properties>,
-    device: Ref<Device>,
+    devices: Vec<Ref<Device>>,
     listener: Listener,
     user_data: UserData,
 ) -> Result<cl_context> {
+    let device = devices.iter().min_by_key(|device| !device.is_cpu()).ok_or(CL_INVALID_VALUE)?.clone();
     user_data.check(&listener)?;
     // SAFETY: this parameter is a list of properties.
     let properties = unsafe { properties.properties() }.to_vec();
@@ -83,14 +95,14 @@ fn new(
         }
     }
     let (shared, destructors) = Default::default();
-    Ok(Ref::new(Context { device, shared, properties, listener, user_data, destructors }).hand_out())
+    Ok(Ref::new(Context { device, devices, shared, properties, listener, user_data, destructors }).hand_out())
 }
 
 pub fn get_info(context: Ref<Context>, name: cl_context_info) -> Result<Info> {
     Ok(match name {
         CL_CONTEXT_REFERENCE_COUNT => Info::uint(context.references()),
-        CL_CONTEXT_NUM_DEVICES => Info::uint(1),
-        CL_CONTEXT_DEVICES => Info::handle(&context.device),
+        CL_CONTEXT_NUM_DEVICES => Info::uint(context.devices.len() as cl_uint),
+        CL_CONTEXT_DEVICES => context.list_devices(),
         CL_CONTEXT_PROPERTIES => Info::list(&context.properties),
         _ => return Err(CL_INVALID_VALUE),
     })

@@ -15,12 +15,15 @@ pub const VERSION: &str = concat!("OpenCL 3.0 Lanewright ", env!("CARGO_PKG_VERS
 pub const NUMERIC_VERSION: cl_version = make_version(3, 0, 0);
 pub const PROFILE: &str = "FULL_PROFILE";
 
-pub static PLATFORM: LazyLock<Ref<Platform>> =
-    LazyLock::new(|| Ref::new(Platform { device: LazyLock::new(open_device), epoch: Instant::now() }));
+pub static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
+    Ref::new(Platform { device: LazyLock::new(open_device), gpus: LazyLock::new(open_gpus), epoch: Instant::now() })
+});
 
 pub struct Platform {
     /// Opened when first asked for, since a loader brings up every driver, wanted or not.
     pub device: LazyLock<Option<Ref<Device>>>,
+    /// NVIDIA's driver is loaded only when a GPU is asked for.
+    pub gpus: LazyLock<Vec<Ref<Device>>>,
     /// What profiling times and timers count from.
     epoch: Instant,
 }
@@ -44,25 +47,30 @@ fn open_device() -> Option<Ref<Device>> {
     Device::open().inspect_err(print).ok().map(Ref::new)
 }
 
+fn open_gpus() -> Vec<Ref<Device>> {
+    PLATFORM.device.iter().flat_map(|cpu| cpu.gpus()).map(Ref::new).collect()
+}
+
 pub fn print(error: &runtime::Error) {
     let _ = writeln!(std::io::stderr(), "lanewright: {error}");
 }
 
 pub fn get_ids(capacity: cl_uint, ids: Out<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
-    list_one(capacity, ids, count, || Ok(PLATFORM.handle()))
+    list(capacity, ids, count, || Ok(vec![PLATFORM.handle()]))
 }
 
-/// Answers a call that lists handles, of which this driver has one.
-pub fn list_one(
+/// Answers a call that lists handles.
+pub fn list(
     capacity: cl_uint,
     ids: Out<cl_platform_id>,
     count: Out<cl_uint>,
-    find: impl FnOnce() -> Result<cl_platform_id>,
+    find: impl FnOnce() -> Result<Vec<cl_platform_id>>,
 ) -> Result<()> {
     require(if ids.is_null() { !count.is_null() } else { capacity > 0 }, CL_INVALID_VALUE)?;
     let found = find();
-    count.set(|| found.is_ok().into());
-    found.map(|handle| ids.set(|| handle))
+    count.set(|| found.as_ref().map_or(0, Vec::len) as cl_uint);
+    // SAFETY: there is room for `capacity` handles.
+    found.map(|handles| unsafe { ids.set_all(handles.into_iter().take(capacity as usize)) })
 }
 
 pub fn get_info(_: Option<Ref<Platform>>, name: cl_platform_info) -> Result<Info> {

@@ -15,6 +15,7 @@ pub const SUPPORTED_PROPERTIES: cl_command_queue_properties =
 
 pub struct Queue {
     pub context: Ref<Context>,
+    pub device: Ref<Device>,
     queue: runtime::Queue,
     properties: Mutex<cl_command_queue_properties>,
     property_list: Vec<cl_queue_properties>,
@@ -70,15 +71,15 @@ impl Request {
 
 pub fn create(
     context: Ref<Context>,
-    _: Ref<Device>,
+    device: Ref<Device>,
     properties: cl_command_queue_properties,
 ) -> Result<cl_command_queue> {
-    new(context, properties, Vec::new())
+    new(context, device, properties, Vec::new())
 }
 
 pub fn create_with_properties(
     context: Ref<Context>,
-    _: Ref<Device>,
+    device: Ref<Device>,
     list: In<cl_queue_properties>,
 ) -> Result<cl_command_queue> {
     // SAFETY: this parameter is a list of properties.
@@ -92,17 +93,19 @@ pub fn create_with_properties(
         }
     }
     require(!has_size || properties & CL_QUEUE_ON_DEVICE != 0, CL_INVALID_VALUE)?;
-    new(context, properties, list.to_vec())
+    new(context, device, properties, list.to_vec())
 }
 
 fn new(
     context: Ref<Context>,
+    device: Ref<Device>,
     properties: cl_command_queue_properties,
     property_list: Vec<cl_queue_properties>,
 ) -> Result<cl_command_queue> {
     let (order, is_timed) = behaviour(properties)?;
-    let queue = runtime::Queue::new(&context.device.runtime, order, is_timed);
-    Ok(Ref::new(Queue { context, queue, properties: Mutex::new(properties), property_list }).hand_out())
+    context.admit(&device)?;
+    let queue = runtime::Queue::new(&device.runtime, order, is_timed);
+    Ok(Ref::new(Queue { context, device, queue, properties: Mutex::new(properties), property_list }).hand_out())
 }
 
 /// The order of a queue's commands, and whether they are timed.
@@ -137,7 +140,7 @@ pub fn release(queue: Ref<Queue>) -> Result<()> {
 pub fn get_info(queue: Ref<Queue>, name: cl_command_queue_info) -> Result<Info> {
     Ok(match name {
         CL_QUEUE_CONTEXT => Info::handle(&queue.context),
-        CL_QUEUE_DEVICE => Info::handle(&queue.context.device),
+        CL_QUEUE_DEVICE => Info::handle(&queue.device),
         CL_QUEUE_REFERENCE_COUNT => Info::uint(queue.references()),
         CL_QUEUE_PROPERTIES => Info::ulong(*lock(&queue.properties)),
         CL_QUEUE_PROPERTIES_ARRAY => Info::list(&queue.property_list),

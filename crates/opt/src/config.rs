@@ -50,6 +50,8 @@ pub struct Config {
     /// What the backend stage compiles for.
     pub target: Target,
     pub pipelines: Pipelines,
+    /// Built-in functions may use the estimates of NVIDIA's GPUs. The program then runs on no other device.
+    pub uses_estimates: bool,
     /// A folder that receives a function's text after each pass that changes it.
     pub dump: Option<PathBuf>,
     /// Verify after every pass.

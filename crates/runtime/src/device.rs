@@ -99,8 +99,8 @@ impl Device {
     /// without it there are none.
     pub fn others(&self, kind: DeviceKind) -> Vec<Device> {
         let accelerators: Vec<Arc<dyn Accelerator>> = match kind {
-            DeviceKind::Cpu => return vec![Device { accelerator: None, ..self.clone() }],
-            DeviceKind::Cuda => Vec::new(),
+            DeviceKind::Cpu => return vec![self.with(None)],
+            DeviceKind::Cuda => crate::cuda::gpus(),
             DeviceKind::OpenCl => crate::foreign::devices(self.avoids_spirv),
         };
         accelerators.into_iter().map(|accelerator| self.beside(accelerator)).collect()
@@ -113,7 +113,12 @@ impl Device {
 
     /// A device that has this one's tuning, and whose commands may wait for this one's events.
     pub fn beside(&self, accelerator: Arc<dyn Accelerator>) -> Device {
-        Device { accelerator: Some(accelerator), ..self.clone() }
+        self.with(Some(accelerator))
+    }
+
+    fn with(&self, accelerator: Option<Arc<dyn Accelerator>>) -> Device {
+        let uses_estimates = accelerator.as_ref().is_some_and(|it| it.description().target == TargetKind::Ptx);
+        Device { accelerator, tuning: Tuning { uses_estimates, ..self.tuning.clone() }, ..self.clone() }
     }
 
     /// `None` for the CPU.

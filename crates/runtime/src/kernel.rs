@@ -19,6 +19,10 @@ impl Kernel {
         self.state().id
     }
 
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     pub fn device(&self) -> &Device {
         &self.program.0.device
     }
@@ -75,13 +79,19 @@ impl Kernel {
     pub fn range(&self, shape: &Shape) -> Result<NdRange> {
         let device = self.device();
         let units = device.description().map_or(device.threads(), |description| description.compute_units);
-        shape.resolve(
-            self.description(),
-            &Room { sizes: self.group_sizes()?, extent: device.limits().group_extent, units },
-        )
+        let is_decided = shape.local.is_some() || self.required_group_size().is_some();
+        let sizes = match &self.program.0.code {
+            Some(code) if !is_decided => code.group_sizes(self.id())?,
+            _ => GroupSizes { most: self.max_group_size()?, ..Room::CPU_SIZES },
+        };
+        shape.resolve(self.description(), &Room { sizes, extent: device.limits().group_extent, units })
     }
 
-    /// An accelerator must compile the kernel to know.
+    /// An accelerator may have to compile the kernel to know.
+    pub fn max_group_size(&self) -> Result<u64> {
+        self.program.0.code.as_ref().map_or(Ok(Room::CPU_SIZES.most), |code| code.most_work_items(self.id()))
+    }
+
     pub fn group_sizes(&self) -> Result<GroupSizes> {
         self.program.0.code.as_ref().map_or(Ok(Room::CPU_SIZES), |code| code.group_sizes(self.id()))
     }

@@ -9,6 +9,7 @@
 pub mod accelerator;
 mod argument;
 mod buffer;
+mod cuda;
 mod device;
 mod error;
 mod foreign;

@@ -65,7 +65,8 @@ impl Program {
             module.globals.values().filter(|_| code.is_none()).map(allocate).collect::<Result<_>>()?;
         let variable_addresses: Vec<u64> = variables.iter().map(Buffer::address).collect();
         for (variable, buffer) in module.globals.values().zip(&variables) {
-            initialize(variable, buffer, &variable_addresses)?;
+            let bytes = initial_bytes(variable, &variable_addresses);
+            buffer.part(0, bytes.len())?.write(&bytes);
         }
         let state = |(id, _, _)| KernelState { id, usage: OnceLock::new(), variants: Variants::default() };
         let kernels = module.kernels().map(state).collect();
@@ -157,13 +158,13 @@ fn allocate(variable: &GlobalData) -> Result<Buffer> {
     Buffer::aligned(variable.layout.size as usize, variable.layout.align as usize)
 }
 
-/// Writes only as far as the initial contents reach, so that a large zeroed variable touches no pages.
-fn initialize(variable: &GlobalData, buffer: &Buffer, addresses: &[u64]) -> Result<()> {
-    if variable.space != AddressSpace::Local {
-        let pointer_ends = variable.relocations.iter().map(|relocation| relocation.offset as usize + size_of::<u64>());
-        let mut bytes = vec![0; pointer_ends.fold(variable.contents.len(), usize::max)];
-        lanewright_interp::initialize_variable(variable, addresses, &mut bytes);
-        buffer.part(0, bytes.len())?.write(&bytes);
+/// Only as far as the initial contents reach, so that a large zeroed variable touches no pages.
+pub(crate) fn initial_bytes(variable: &GlobalData, addresses: &[u64]) -> Vec<u8> {
+    if variable.space == AddressSpace::Local {
+        return Vec::new();
     }
-    Ok(())
+    let pointer_ends = variable.relocations.iter().map(|relocation| relocation.offset as usize + size_of::<u64>());
+    let mut bytes = vec![0; pointer_ends.fold(variable.contents.len(), usize::max)];
+    lanewright_interp::initialize_variable(variable, addresses, &mut bytes);
+    bytes
 }

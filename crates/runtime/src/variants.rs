@@ -35,7 +35,7 @@ impl Variants {
 }
 
 /// The specialized entries come first, and stay. The general ones follow, and the oldest makes room for the newest.
-struct Cache<T>(VecDeque<(LaunchFacts, T)>);
+pub(crate) struct Cache<T>(VecDeque<(LaunchFacts, T)>);
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
@@ -44,7 +44,7 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T: Clone> Cache<T> {
-    fn get(&mut self, exact: LaunchFacts, make: impl FnOnce(&LaunchFacts) -> Result<T>) -> Result<T> {
+    pub fn get(&mut self, exact: LaunchFacts, make: impl FnOnce(&LaunchFacts) -> Result<T>) -> Result<T> {
         let is_by_value = exact.specialized[0].is_some();
         let facts = if is_by_value || self.0.len() < CAPACITY { exact } else { exact.generalized() };
         if let Some((_, found)) = self.0.iter().find(|(known, _)| *known == exact || *known == facts) {

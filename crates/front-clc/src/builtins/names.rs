@@ -128,7 +128,10 @@ pub fn find(name: &str) -> Option<Call> {
     if let Some(stem) = name.strip_prefix("native_").or(name.strip_prefix("half_")).filter(|stem| NATIVE.contains(stem))
     {
         let call = row(stem).or_else(|| row(&format!("native_{stem}")))?;
-        return Some(Call { is_relaxed: true, ..call });
+        // The relaxed bounds of these are absolute, where those of the `half_` forms are relative.
+        let is_too_loose =
+            matches!(name, "half_sin" | "half_cos" | "half_log" | "half_log2" | "half_log10" | "half_powr");
+        return Some(Call { is_relaxed: !is_too_loose, ..call });
     }
     if let Some(stem) = name.strip_prefix("atom_") {
         return row(&format!("atomic_{stem}"));

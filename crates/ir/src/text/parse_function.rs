@@ -163,6 +163,7 @@ impl<'a> Parser<'a, '_> {
         Ok(match lexer.advance() {
             "icmp" => Op::ICmp(one_of(lexer, IntCondition::ALL, IntCondition::name)?),
             "fcmp" => Op::FCmp(one_of(lexer, FloatCondition::ALL, FloatCondition::name)?),
+            "estimate" => Op::Estimate(one_of(lexer, Estimate::ALL, Estimate::name)?),
             "round" => Op::Round(one_of(lexer, Rounding::ALL, Rounding::name)?),
             "extract" => Op::Extract(lexer.number()?),
             "insert" => Op::Insert(lexer.number()?),

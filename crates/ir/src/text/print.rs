@@ -264,6 +264,7 @@ impl<'a> Printer<'a> {
         match op {
             Op::ICmp(condition) => write!(f, " {}", condition.name()),
             Op::FCmp(condition) => write!(f, " {}", condition.name()),
+            Op::Estimate(function) => write!(f, " {}", function.name()),
             Op::Round(rounding) => write!(f, " {}", rounding.name()),
             Op::Extract(field) | Op::Insert(field) => write!(f, " {field}"),
             Op::SlotAddress(slot) => write!(f, " {}", Symbol::at(&self.slots, slot.index())),

@@ -11,8 +11,8 @@ use super::{Kind, Out, Ref, Result, require};
 /// An answer. Its constructors are named for the specification's types, which a literal would not show.
 pub enum Info {
     Bytes(Vec<u8>),
-    /// The application gives a pointer, and these bytes go where that points, unless it is null.
-    Indirect(Arc<[u8]>),
+    /// The application gives this many pointers, and these bytes go where each points, unless it is null.
+    Indirect(Arc<[u8]>, usize),
     /// The application gets as many of these sizes as it has room for.
     Dimensions([usize; 3]),
 }
@@ -76,8 +76,8 @@ impl Info {
     }
 
     /// # Safety
-    /// `value` must be null, or have room for `capacity` bytes. For an indirect answer, it must hold a pointer that
-    /// is null or has room for all.
+    /// `value` must be null, or have room for `capacity` bytes. For an indirect answer, it must hold pointers that
+    /// are null or have room for all.
     pub(super) unsafe fn deliver(self, capacity: usize, value: Out<u8>, size: Out<usize>) -> Result<()> {
         let announce = |length: usize| {
             require(value.is_null() || length <= capacity, CL_INVALID_VALUE).map(|()| size.set(|| length))
@@ -85,10 +85,11 @@ impl Info {
         match self {
             // SAFETY: the answer fits, as `announce` has checked.
             Info::Bytes(bytes) => announce(bytes.len()).map(|()| unsafe { value.set_all(bytes) }),
-            Info::Indirect(bytes) => announce(size_of::<*mut u8>()).map(|()| {
-                // SAFETY: there is room for a pointer, as `announce` has checked, and the caller vouches for it.
+            Info::Indirect(bytes, count) => announce(count * size_of::<*mut u8>()).map(|()| {
+                // SAFETY: there is room for the pointers, as `announce` has checked, and the caller vouches for them.
                 unsafe {
-                    if let Some(room) = value.as_input().cast::<*mut u8>().read().filter(|room| !room.is_null()) {
+                    let rooms = value.as_input().cast::<*mut u8>();
+                    for room in rooms.slice(count).unwrap_or_default().iter().filter(|room| !room.is_null()) {
                         room.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
                     }
                 }

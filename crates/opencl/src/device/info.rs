@@ -1,7 +1,6 @@
 //! All that the device says about itself.
 
 use lanewright_compiler::SUB_GROUP_SIZES;
-use lanewright_ir::Kernel;
 use lanewright_runtime::{self as runtime, Buffer, system};
 use opencl_sys::*;
 
@@ -25,7 +24,7 @@ const ATOMIC_CAPABILITIES: cl_device_atomic_capabilities = CL_DEVICE_ATOMIC_ORDE
 const MAX_VARIABLE_BYTES: usize = 256 << 20;
 
 pub fn get_info(device: Ref<Device>, name: cl_device_info) -> Result<Info> {
-    let sections = [identity, execution, groups, memory, images, arithmetic, absent_features];
+    let sections = [super::gpu::differences, identity, execution, groups, memory, images, arithmetic, absent_features];
     sections.into_iter().find_map(|section| section(&device, name)).ok_or(CL_INVALID_VALUE)
 }
 
@@ -78,17 +77,17 @@ fn execution(device: &Device, name: cl_device_info) -> Option<Info> {
 }
 
 fn groups(device: &Device, name: cl_device_info) -> Option<Info> {
-    let most = runtime::Limits::CPU.group_size as usize;
+    let limits = device.runtime.limits();
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Info::uint(3),
-        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&[most; 3]),
-        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::size(most),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(&limits.group_extent.map(|most| most as usize)),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Info::size(limits.group_size as usize),
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(device.lanes()),
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Info::bool(true),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             Info::bool(has("__opencl_c_work_group_collective_functions"))
         }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::uint(most as cl_uint / Kernel::DEFAULT_SUB_GROUP_SIZE),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => Info::uint(limits.group_size as cl_uint / limits.sub_group_size),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => Info::list(&SUB_GROUP_SIZES.map(|size| size as usize)),
         // One thread runs a group's sub-groups in turn, so none can wait for a later one.
         CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Info::bool(false),
@@ -114,7 +113,7 @@ fn memory(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Info::uint(64),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Info::ulong(system::cache_size().unwrap_or(0)),
         CL_DEVICE_LOCAL_MEM_TYPE => Info::uint(CL_GLOBAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(runtime::Limits::CPU.local_memory),
+        CL_DEVICE_LOCAL_MEM_SIZE => Info::ulong(device.runtime.limits().local_memory),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => Info::uint(8 * Buffer::ALIGNMENT as cl_uint),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Info::uint(Buffer::ALIGNMENT as cl_uint),
         CL_DEVICE_HOST_UNIFIED_MEMORY => Info::bool(true),

@@ -1,10 +1,11 @@
-//! The CPU device: finding it, its limits and its clock.
+//! The devices, which are the CPU and NVIDIA's GPUs: finding them, their limits and their clock.
 
 mod extensions;
+mod gpu;
 mod info;
 
 use lanewright_compiler::Isa;
-use lanewright_runtime::{self as runtime, CpuPath, Settings, system};
+use lanewright_runtime::{self as runtime, CpuPath, DeviceKind, Settings, system};
 use opencl_sys::*;
 
 pub use extensions::platform_extensions;
@@ -16,7 +17,6 @@ use crate::platform::{self, PLATFORM, Platform};
 pub struct Device {
     pub runtime: runtime::Device,
     kind: cl_device_type,
-    /// The host's memory is the device's.
     memory_size: u64,
 }
 
@@ -32,17 +32,34 @@ impl Device {
         Ok(Device { runtime: runtime::Device::new(settings)?, kind, memory_size })
     }
 
-    /// While it poses as a GPU, a program that asks for a CPU still finds it.
-    pub fn of_type(wanted: cl_device_type) -> Result<Ref<Device>> {
+    /// They share the CPU's threads, so that events pass between them.
+    pub fn gpus(&self) -> impl Iterator<Item = Device> {
+        self.runtime.others(DeviceKind::Cuda).into_iter().map(|runtime| {
+            let memory_size = runtime.description().map_or(0, |description| description.memory);
+            Device { runtime, kind: CL_DEVICE_TYPE_GPU, memory_size }
+        })
+    }
+
+    /// Never none. The CPU is first, and the default. While it poses as a GPU, a program that asks for a CPU finds it too.
+    pub fn of_type(wanted: cl_device_type) -> Result<Vec<Ref<Device>>> {
         let always = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
         let known = always | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
         require(wanted & known != 0, CL_INVALID_DEVICE_TYPE)?;
-        (*PLATFORM.device).clone().filter(|device| wanted & (always | device.kind) != 0).ok_or(CL_DEVICE_NOT_FOUND)
+        let cpu = PLATFORM.device.iter().filter(|device| wanted & (always | device.kind) != 0);
+        let gpus = if wanted & CL_DEVICE_TYPE_GPU == 0 { &[] } else { &PLATFORM.gpus[..] };
+        let found: Vec<_> = cpu.chain(gpus).cloned().collect();
+        require(!found.is_empty(), CL_DEVICE_NOT_FOUND).map(|()| found)
     }
 
-    /// How many 32-bit work-items share a vector register.
+    /// Only the CPU has images, shared virtual memory and native kernels.
+    pub fn is_cpu(&self) -> bool {
+        self.runtime.kind() == DeviceKind::Cpu
+    }
+
+    /// How many 32-bit work-items share a vector register, or a warp.
     pub fn lanes(&self) -> usize {
         match self.runtime.path() {
+            _ if !self.is_cpu() => self.runtime.limits().sub_group_size as usize,
             CpuPath::Native(Isa::Avx512) => 16,
             CpuPath::Native(Isa::Avx2) => 8,
             CpuPath::Interpreter => 1,
@@ -55,7 +72,7 @@ impl Device {
 
     /// Machine code can follow any pointer of the host's, and shares its atomics. The interpreter can do neither.
     pub fn is_native(&self) -> bool {
-        self.runtime.path() != CpuPath::Interpreter
+        self.is_cpu() && self.runtime.path() != CpuPath::Interpreter
     }
 }
 
@@ -66,7 +83,7 @@ pub fn get_ids(
     ids: Out<cl_device_id>,
     count: Out<cl_uint>,
 ) -> Result<()> {
-    platform::list_one(capacity, ids, count, || Ok(Device::of_type(wanted)?.handle()))
+    platform::list(capacity, ids, count, || Ok(Device::of_type(wanted)?.iter().map(Ref::handle).collect()))
 }
 
 /// Retaining and releasing a root device do nothing more.

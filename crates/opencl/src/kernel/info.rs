@@ -3,14 +3,12 @@
 use std::ffi::c_void;
 
 use lanewright_ir::{AddressSpace, ImageAccess, KernelParam, ParamKind};
-use lanewright_runtime::{self as runtime, Argument, lock};
+use lanewright_runtime::{Argument, lock};
 use opencl_sys::*;
 
 use super::Kernel;
-use crate::boundary::{In, Info, Ref, Result, require};
+use crate::boundary::{In, Info, OrCode, Ref, Result, require};
 use crate::device::Device;
-
-const MAX_GROUP_SIZE: usize = runtime::Limits::CPU.group_size as usize;
 
 pub fn general(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
     Ok(match name {
@@ -24,12 +22,12 @@ pub fn general(kernel: Ref<Kernel>, name: cl_kernel_info) -> Result<Info> {
     })
 }
 
-pub fn group(kernel: Ref<Kernel>, _: Option<Ref<Device>>, name: cl_kernel_work_group_info) -> Result<Info> {
+pub fn group(kernel: Ref<Kernel>, device: Option<Ref<Device>>, name: cl_kernel_work_group_info) -> Result<Info> {
     let (context, required) = (&kernel.program.context, kernel.kernel.required_group_size().unwrap_or_default());
     Ok(match name {
-        CL_KERNEL_WORK_GROUP_SIZE => Info::size(MAX_GROUP_SIZE),
+        CL_KERNEL_WORK_GROUP_SIZE => Info::size(kernel.on(device.as_ref())?.max_group_size().or_code()? as usize),
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Info::list(&required.map(|size| size as usize)),
-        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(context.device.lanes()),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Info::size(device.as_ref().unwrap_or(&context.device).lanes()),
         CL_KERNEL_PRIVATE_MEM_SIZE => Info::ulong(kernel.kernel.usage().private_bytes),
         CL_KERNEL_LOCAL_MEM_SIZE => {
             let arguments: Vec<Argument> =
@@ -42,12 +40,13 @@ pub fn group(kernel: Ref<Kernel>, _: Option<Ref<Device>>, name: cl_kernel_work_g
 
 pub fn sub_group(
     kernel: Ref<Kernel>,
-    _: Option<Ref<Device>>,
+    device: Option<Ref<Device>>,
     name: cl_kernel_sub_group_info,
     input_size: usize,
     input: In<c_void>,
 ) -> Result<Info> {
-    let (lanes, input) = (kernel.kernel.sub_group_size() as usize, input.cast::<usize>());
+    let (there, input) = (kernel.on(device.as_ref())?, input.cast::<usize>());
+    let (lanes, most_items) = (there.sub_group_size() as usize, there.max_group_size().or_code()? as usize);
     let required = kernel.kernel.required_group_size().map(|sizes| sizes.map(|size| size as usize));
     // The product of the input, which is from one to `most` sizes.
     let product = |most: usize| {
@@ -62,12 +61,11 @@ pub fn sub_group(
         CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => Info::size(product(3)?.div_ceil(lanes)),
         CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
             let size = product(1)?.saturating_mul(lanes);
-            let is_possible =
-                (1..=MAX_GROUP_SIZE).contains(&size) && required.is_none_or(|sizes| sizes == [size, 1, 1]);
+            let is_possible = (1..=most_items).contains(&size) && required.is_none_or(|sizes| sizes == [size, 1, 1]);
             Info::Dimensions(if is_possible { [size, 1, 1] } else { [0; 3] })
         }
         CL_KERNEL_MAX_NUM_SUB_GROUPS => {
-            Info::size(required.map_or(MAX_GROUP_SIZE, |sizes| sizes.iter().product()).div_ceil(lanes))
+            Info::size(required.map_or(most_items, |sizes| sizes.iter().product()).div_ceil(lanes))
         }
         CL_KERNEL_COMPILE_NUM_SUB_GROUPS => Info::size(0),
         CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use lanewright_runtime::{self as runtime, Argument, Buffer, Command, Intent, Shape, lock};
+use lanewright_runtime::{Argument, Buffer, Command, Intent, Shape, lock};
 use opencl_sys::*;
 
 use super::Kernel;
@@ -37,7 +37,8 @@ pub fn suggest_group_size(
 ) -> Result<()> {
     require(queue.context == kernel.program.context, CL_INVALID_CONTEXT)?;
     arguments(&kernel)?;
-    let range = kernel.kernel.range(&shape(dimensions, [&offset, &global, &In::null()])?).or_code()?;
+    let range =
+        kernel.on(Some(&queue.device))?.range(&shape(dimensions, [&offset, &global, &In::null()])?).or_code()?;
     require(!local.is_null(), CL_INVALID_VALUE)?;
     // SAFETY: there is room for one size in each dimension.
     unsafe { local.set_all(range.local.into_iter().take(dimensions as usize).map(|size| size as usize)) };
@@ -70,11 +71,16 @@ fn submit(request: Request, kernel: &Kernel, kind: cl_command_type, shape: Shape
     if shape.global.contains(&0) {
         return request.submit(kind, Command::nothing(), false);
     }
-    let most = runtime::Limits::CPU.group_size;
-    require(shape.local.unwrap_or_default().iter().all(|&size| size <= most), CL_INVALID_WORK_ITEM_SIZE)?;
-    let shared = (is_shared || !context.shared.is_empty()).then_some(&context.shared);
+    let (device, local) = (&request.queue.device, shape.local.unwrap_or_default());
+    require(
+        local.iter().zip(device.runtime.limits().group_extent).all(|(&size, most)| size <= most),
+        CL_INVALID_WORK_ITEM_SIZE,
+    )?;
+    require(device.is_cpu() || !is_shared, CL_INVALID_OPERATION)?;
+    let (kernel, shared) =
+        (kernel.on(Some(device))?, (is_shared || !context.shared.is_empty()).then_some(&context.shared));
     // SAFETY: OpenCL makes the application answer for its kernels' accesses, and for ordering its own with them.
-    let command = unsafe { kernel.kernel.launch_sharing(&shape, &arguments, shared) };
+    let command = unsafe { kernel.launch_sharing(&shape, &arguments, shared) };
     request.submit(kind, command.map_err(|error| context.report(error))?, false)
 }
 
@@ -89,6 +95,7 @@ pub fn native(
     places: Out<*const c_void>,
 ) -> Result<()> {
     let function = function.ok_or(CL_INVALID_VALUE)?;
+    require(request.queue.device.is_cpu(), CL_INVALID_OPERATION)?;
     require(block.is_null() == (size == 0) && places.is_null() == (count == 0), CL_INVALID_VALUE)?;
     let places = places.as_input();
     // SAFETY: `count` is the length of both lists.

@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod info;
 pub mod launch;
 
+use std::borrow::Cow;
 use std::ffi::c_char;
 use std::sync::{Arc, Mutex};
 
@@ -12,6 +13,7 @@ use lanewright_runtime::{self as runtime, lock};
 use opencl_sys::*;
 
 use crate::boundary::{In, Kind, OrCode, Out, Ref, Result, require};
+use crate::device::Device;
 use crate::program::Program;
 use arguments::Setting;
 
@@ -24,6 +26,16 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// With no device, for the one that the program was built for.
+    fn on(&self, device: Option<&Ref<Device>>) -> Result<Cow<'_, runtime::Kernel>> {
+        let context = &self.program.context;
+        let Some(other) = device.filter(|&device| *device != context.device) else {
+            return Ok(Cow::Borrowed(&self.kernel));
+        };
+        context.admit(other)?;
+        self.kernel.on(&other.runtime).map(Cow::Owned).map_err(|error| context.report(error))
+    }
+
     fn param(&self, index: cl_uint) -> Result<&KernelParam> {
         self.kernel.params().get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
     }

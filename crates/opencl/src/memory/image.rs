@@ -47,6 +47,7 @@ pub fn create_with_properties(
     description: In<cl_image_desc>,
     host: *mut c_void,
 ) -> Result<cl_mem> {
+    require(context.device.is_cpu(), CL_INVALID_OPERATION)?;
     let properties = checked_properties(properties)?;
     // SAFETY: this parameter is null or one description.
     let description = unsafe { description.read() }.unwrap_or(NO_DESCRIPTION);

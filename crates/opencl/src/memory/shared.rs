@@ -18,6 +18,7 @@ pub fn allocate(
     size: usize,
     alignment: cl_uint,
 ) -> Result<*mut c_void> {
+    require(context.device.is_cpu(), CL_INVALID_OPERATION)?;
     flags::check(flags & KERNEL_ACCESS)?;
     let grain = flags & !KERNEL_ACCESS;
     require(grain == 0 || grain & !CL_MEM_SVM_ATOMICS == CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_INVALID_VALUE)?;

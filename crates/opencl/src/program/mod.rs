@@ -111,7 +111,7 @@ pub fn create(
     Ok(Program::new(context, Origin::Source(source)).hand_out())
 }
 
-/// The list may name the one device several times. Each binary is checked, and the first is used.
+/// One binary serves all of a context's devices. Each is checked, and the first is used.
 pub fn create_from_binary(
     context: Ref<Context>,
     count: cl_uint,
@@ -142,15 +142,16 @@ pub fn create_from_binary(
 }
 
 pub fn get_info(program: Ref<Program>, name: cl_program_info) -> Result<Info> {
+    let devices = program.context.devices.len();
     Ok(match name {
         CL_PROGRAM_REFERENCE_COUNT => Info::uint(program.references()),
         CL_PROGRAM_CONTEXT => Info::handle(&program.context),
-        CL_PROGRAM_NUM_DEVICES => Info::uint(1),
-        CL_PROGRAM_DEVICES => Info::handle(&program.context.device),
+        CL_PROGRAM_NUM_DEVICES => Info::uint(devices as cl_uint),
+        CL_PROGRAM_DEVICES => program.context.list_devices(),
         CL_PROGRAM_SOURCE => Info::text(program.source().unwrap_or_default()),
         CL_PROGRAM_IL => Info::list(if let Origin::Il(il) = &program.origin { &il.bytes[..] } else { &[] }),
-        CL_PROGRAM_BINARY_SIZES => Info::size(program.binary_bytes().len()),
-        CL_PROGRAM_BINARIES => Info::Indirect(program.binary_bytes()),
+        CL_PROGRAM_BINARY_SIZES => Info::list(&vec![program.binary_bytes().len(); devices]),
+        CL_PROGRAM_BINARIES => Info::Indirect(program.binary_bytes(), devices),
         CL_PROGRAM_NUM_KERNELS => Info::size(program.executable()?.kernels().len()),
         CL_PROGRAM_KERNEL_NAMES => Info::text(program.executable()?.kernel_names().join(";")),
         CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {

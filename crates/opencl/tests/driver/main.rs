@@ -7,6 +7,8 @@
 mod support;
 
 mod binaries;
+#[cfg(target_os = "linux")]
+mod gpu;
 mod il;
 mod image_blocks;
 mod images;

@@ -1,6 +1,7 @@
 //! Facts about a function, in dense side tables. Each describes the function as it was when it was computed.
 
 mod alias;
+mod company;
 mod dependence;
 mod liveness;
 mod origins;
@@ -13,6 +14,7 @@ mod uniformity;
 use std::cell::OnceCell;
 
 pub use alias::{Alias, Place, Reach};
+pub use company::{Bypass, Company, Source, needs_company};
 use cranelift_entity::SecondaryMap;
 pub use dependence::Dependence;
 use lanewright_ir::{Block, Function, Groups, LaunchFacts, Module, Value};

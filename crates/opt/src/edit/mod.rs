@@ -1,6 +1,7 @@
 //! Ways of changing a function that several passes need.
 
 mod cloner;
+mod dispatch;
 mod functions;
 mod induction;
 mod respace;
@@ -9,6 +10,7 @@ mod types;
 mod variables;
 
 pub use cloner::{Cloner, compact};
+pub use dispatch::{add_dispatch, repair_stranded};
 pub use functions::{drop_unneeded_functions, extract_kernels, lend, needed_functions};
 pub use induction::{Induction, Progression};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};

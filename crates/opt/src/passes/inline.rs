@@ -14,9 +14,11 @@
 use std::mem;
 
 use cranelift_entity::SecondaryMap;
-use lanewright_ir::{Block, Cfg, Edge, Function, FunctionId, Inlining, Linkage, Module, Op, Terminator, Type, Value};
+use lanewright_ir::{
+    Block, Cfg, Edge, Function, FunctionId, Inlining, Linkage, Module, Op, TargetKind, Terminator, Type, Value,
+};
 
-use crate::analysis::instructions;
+use crate::analysis::{instructions, needs_company};
 use crate::edit::{Cloner, lend, redefine};
 use crate::pass::{Change, Context, ModuleContext};
 use crate::{Error, InlineMode};
@@ -28,9 +30,9 @@ const BUDGET: usize = 30_000;
 const LIMIT: usize = 2_000_000;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    let mode = context.inlining;
+    let (mode, has_warps) = (context.inlining, context.target.kind == TargetKind::Ptx);
     inline_calls(function, context, |caller, callee| {
-        Ok(match (mode, callee.inlining) {
+        let objection = match (mode, callee.inlining) {
             (InlineMode::Disabled, _) => Some("inlining is disabled"),
             (_, Inlining::Never) => Some("it is marked `noinline`"),
             _ if !callee.is_defined() => Some("it is not defined here"),
@@ -38,8 +40,19 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
                 Some("it is neither small nor marked inline")
             }
             _ => (size(caller) + size(callee) > BUDGET).then_some("the caller would pass its size budget"),
-        })
+        };
+        // Only a kernel knows the size of its sub-groups, and which of their lanes are with it. Nor can PTX call one.
+        if objection.is_some() && has_warps && (callee.kernel.is_some() || uses_sub_groups(callee)) {
+            must_inline(caller, callee)
+        } else {
+            Ok(objection)
+        }
     })
+}
+
+fn uses_sub_groups(function: &Function) -> bool {
+    let mut ops = function.blocks.values().flat_map(|block| &block.instructions).map(|&value| function[value].op);
+    ops.any(|op| needs_company(op) || matches!(op, Op::SubGroup(_) | Op::BlockRead | Op::AssumeUniform))
 }
 
 pub fn run_all(module: &mut Module, context: &ModuleContext) -> Result<Change, Error> {

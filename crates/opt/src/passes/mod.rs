@@ -9,6 +9,7 @@ mod contract;
 mod dead_code;
 mod fast_builtins;
 mod forward_memory;
+mod gather_lanes;
 mod hint_row_loops;
 mod if_convert;
 mod infer_address_spaces;
@@ -69,6 +70,7 @@ passes! {
         "call the fast forms of length, distance and normalize";
     FORWARD_MEMORY = "forward-memory", Function(forward_memory::run),
         "reuse stored and loaded values, and drop overwritten stores";
+    GATHER_LANES = "gather-lanes", Function(gather_lanes::run), "let lanes meet before an operation that only some reach";
     HINT_ROW_LOOPS = "hint-row-loops", Function(hint_row_loops::run),
         "mark for unrolling the loops in which each work-item walks along a row of its own";
     IF_CONVERT = "if-convert", Function(if_convert::run), "turn short arms into selects, and chains of tests into one";

@@ -6,7 +6,7 @@
 //!     assert @text, kind == 1              branch 1 == 1, rest, broken
 //! ```
 //!
-//! A warp size that the target does not know stays a question. Casts between pointers and integers go through the
+//! On NVIDIA's GPUs a sub-group is a warp, unless the kernel requires a size. A warp size that the target does not know stays a question. Casts between pointers and integers go through the
 //! integer of a pointer's width. A disabled print or assertion goes. An enabled one is expanded by the target after the
 //! walk, since that splits its block.
 
@@ -14,14 +14,19 @@ use std::mem;
 
 use lanewright_ir::{
     Access, AtomicKind, Block, Builder, Function, IntCondition, Kernel, MemoryOrder, Module, Op, Ordering, Scope,
-    TargetKind, Terminator, Type, Value, ValueData,
+    SubGroupQuery, TargetKind, Terminator, Type, Value, ValueData,
 };
 
+use crate::analysis::instructions;
 use crate::edit::{Substitution, reinterpret, rewrite_block};
 use crate::pass::{Change, Context};
 use crate::{Error, Expansion, Target};
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
+    if let Some(kernel) = function.kernel.as_mut().filter(|_| context.target.kind == TargetKind::Ptx) {
+        kernel.required_sub_group_size = kernel.required_sub_group_size.or(context.target.warp_size);
+    }
+    refuse_estimates(function, context)?;
     let mut substitution = Substitution::default();
     let (mut queue, mut change) = (Vec::new(), Change::Nothing);
     for &block in context.analyses.cfg(function).order() {
@@ -53,8 +58,20 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     Ok(if queue.is_empty() { change } else { Change::ControlFlow })
 }
 
+fn refuse_estimates(function: &Function, context: &Context) -> Result<(), Error> {
+    let mut all = instructions(function, context.analyses.cfg(function).order());
+    if context.target.kind != TargetKind::Ptx && all.any(|value| matches!(function[value].op, Op::Estimate(_))) {
+        return Err(Error::Input(format!(
+            "`{}` was built for NVIDIA's GPUs, and uses estimates that only they have",
+            function.name
+        )));
+    }
+    Ok(())
+}
+
 fn depends_on_target(op: Op) -> bool {
-    matches!(op, Op::TargetKind | Op::WarpSize | Op::PointerToInt | Op::IntToPointer | Op::Print | Op::Assert(_))
+    matches!(op, Op::TargetKind | Op::WarpSize | Op::SubGroup(SubGroupQuery::Size))
+        || matches!(op, Op::PointerToInt | Op::IntToPointer | Op::Print | Op::Assert(_))
 }
 
 /// For a print or an assertion, the target's expansion of it if it is enabled.
@@ -79,6 +96,10 @@ fn specialize(builder: &mut Builder, context: &Context, value: Value) -> Option<
                 context.remarks.declined(builder.location, "the warp size is not known before the launch");
             }
             Some(builder.constant(ty, size?.into()))
+        }
+        (Op::SubGroup(SubGroupQuery::Size), _) if target.kind == TargetKind::Ptx => {
+            let size = builder.function.kernel.as_ref()?.sub_group_size();
+            Some(builder.constant(ty, size.into()))
         }
         (Op::PointerToInt, Some(pointer)) if ty != word => {
             let address = builder.emit(op, word, &[pointer]);

@@ -42,6 +42,8 @@ const CONSTRAINTS: &[(Constraint, &str)] = &[
     (FollowedBy(&CODE_PLACEMENT_AGGRESSIVE, &CLUSTER_MEMORY), "sinking would scatter a cluster again"),
     (FollowedBy(&MERGE_ACCESSES, &CLUSTER_MEMORY), "a cluster's size counts the accesses that will run"),
     (FollowedBy(&LOOP_INVARIANT_MOTION, &UNIFORM_ASSUMPTIONS), "an address read from one lane can no longer move"),
+    (FollowedBy(&SIMPLIFY_CONTROL_FLOW, &GATHER_LANES), "threading jumps would part the lanes again"),
+    (FollowedBy(&UNIFORM_ASSUMPTIONS, &GATHER_LANES), "reading the first active lane needs to know which are"),
     (Needs(&SIMPLIFY, &PIN_FLOATS), "a liberty cannot be taken back"),
     (Needs(&CONTRACT, &PROMOTE_LOCALS), "a product that passes through a variable fuses too"),
 ];

@@ -38,6 +38,7 @@ pub const BACKEND: &[Row] = &[
     row(O0..=O2, Always, All(SWEEP)),
     row(O0..=O1, WithoutGenericPointers, Run(&INFER_KERNEL_ADDRESS_SPACES)),
     row(O2..=O2, Always, Run(&INFER_KERNEL_ADDRESS_SPACES)),
+    row(O0..=O0, Ptx, Run(&LOWER_STRUCTURES)),
     row(O1..=O2, Gpu, Run(&LOWER_STRUCTURES)),
     row(O1..=O2, Gpu, All(SWEEP)),
     row(O2..=O2, Always, Run(&CLAMP_UNROLL)),
@@ -73,6 +74,7 @@ pub const BACKEND: &[Row] = &[
     row(O2..=O2, NeverCpu, IfChanged(&MERGE_ACCESSES, &[Run(&DEAD_CODE)])),
     row(O2..=O2, Gpu, Run(&CLUSTER_MEMORY)),
     row(O1..=O2, Always, IfChanged(&UNIFORM_ASSUMPTIONS, &[Run(&DEAD_CODE)])),
+    row(O0..=O2, Ptx, Run(&GATHER_LANES)),
 ];
 
 /// For what a back end makes of a kernel.

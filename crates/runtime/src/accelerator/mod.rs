@@ -34,6 +34,10 @@ pub trait Memory: Any + Send + Sync {
 /// A program on an accelerator.
 pub trait Code: Send + Sync {
     fn group_sizes(&self, kernel: FunctionId) -> Result<GroupSizes>;
+    /// The same limit, where it can be known without compiling.
+    fn most_work_items(&self, kernel: FunctionId) -> Result<u64> {
+        Ok(self.group_sizes(kernel)?.most)
+    }
     /// Compiles a kernel for a launch that has been checked, unless a like launch has.
     fn prepare(&self, kernel: FunctionId, range: &NdRange, facts: &LaunchFacts) -> Result<Prepared>;
 }

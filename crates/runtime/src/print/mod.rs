@@ -7,61 +7,65 @@ mod format;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use lanewright_ir::{AddressSpace, GlobalData};
+use lanewright_ir::{AddressSpace, GlobalData, Module};
 
 use crate::{Buffer, Device, Program, Result, system};
 
-/// A log starts with the bytes that it has been offered, and those that it has room for.
-const HEADER: usize = 16;
-
-/// The log of one launch, laid out as [`Op::Print`](lanewright_ir::Op::Print) says.
+/// The log of one launch on the CPU, laid out as [`Op::Print`](lanewright_ir::Op::Print) says.
 pub(crate) struct PrintLog(pub Buffer);
 
 impl PrintLog {
+    /// The bytes that it has been offered, and those that it has room for.
+    pub const HEADER: [u64; 2] = [0, Device::PRINT_LOG_SIZE as u64];
+    pub const SIZE: usize = size_of_val(&Self::HEADER) + Device::PRINT_LOG_SIZE;
+
     pub fn new() -> Result<PrintLog> {
-        let log = Buffer::sparse(HEADER + Device::PRINT_LOG_SIZE)?;
-        log.part(0, HEADER)?.write(bytemuck::bytes_of(&[0, Device::PRINT_LOG_SIZE as u64]));
+        let log = Buffer::sparse(Self::SIZE)?;
+        log.part(0, size_of_val(&Self::HEADER))?.write(bytemuck::bytes_of(&Self::HEADER));
         Ok(PrintLog(log))
     }
 
-    /// Writes to standard output.
     pub fn flush(&self, program: &Program) {
-        let offered = self.words(0, 1)[0] as usize;
-        let words = self.words(HEADER, offered.min(Device::PRINT_LOG_SIZE) / 8);
-        let strings = Strings::of(program);
-        let (mut rest, mut text) = (&words[..], Vec::new());
-        let string_at = |address| strings.at(address);
-        // Where a record was dropped, the log is still zero.
-        while let Some((count @ 1.., after)) = rest.split_first()
-            && let Some((record, after)) = after.split_at_checked(*count as usize)
-        {
-            format::append(&mut text, string_at(record[0]).unwrap_or_default(), &record[1..], string_at);
-            if text.len() > Device::PRINT_LOG_SIZE {
-                system::write_to_standard_output(&std::mem::take(&mut text));
-            }
-            rest = after;
-        }
-        system::write_to_standard_output(&text);
-        if offered > Device::PRINT_LOG_SIZE {
-            let limit = Device::PRINT_LOG_SIZE >> 20;
-            let _ = writeln!(std::io::stderr(), "lanewright: a launch filled printf's {limit} MiB; the rest is lost");
-        }
+        let read = |offset, bytes: &mut [u8]| self.0.part(offset, bytes.len())?.read(bytes);
+        flush(read, program.module(), &program.0.variable_addresses).expect("the log is the host's, and that long");
     }
+}
 
-    fn words(&self, offset: usize, count: usize) -> Vec<u64> {
-        let mut words = vec![0; count];
-        let part = self.0.part(offset, count * 8);
-        part.and_then(|part| part.read(bytemuck::cast_slice_mut(&mut words))).expect("within the log, on the host");
-        words
+/// Writes a log to standard output, given a way to read it at an offset, and the addresses of the module's variables.
+pub(crate) fn flush(read: impl Fn(usize, &mut [u8]) -> Result<()>, module: &Module, addresses: &[u64]) -> Result<()> {
+    let mut offered = 0u64;
+    read(0, bytemuck::bytes_of_mut(&mut offered))?;
+    let mut words = vec![0u64; (offered as usize).min(Device::PRINT_LOG_SIZE) / 8];
+    if !words.is_empty() {
+        read(size_of_val(&PrintLog::HEADER), bytemuck::cast_slice_mut(&mut words))?;
     }
+    let strings = Strings::of(module, addresses);
+    let (mut rest, mut text) = (&words[..], Vec::new());
+    let string_at = |address| strings.at(address);
+    // Where a record was dropped, the log is still zero.
+    while let Some((count @ 1.., after)) = rest.split_first()
+        && let Some((record, after)) = after.split_at_checked(*count as usize)
+    {
+        format::append(&mut text, string_at(record[0]).unwrap_or_default(), &record[1..], string_at);
+        if text.len() > Device::PRINT_LOG_SIZE {
+            system::write_to_standard_output(&std::mem::take(&mut text));
+        }
+        rest = after;
+    }
+    system::write_to_standard_output(&text);
+    if offered as usize > Device::PRINT_LOG_SIZE {
+        let limit = Device::PRINT_LOG_SIZE >> 20;
+        let _ = writeln!(std::io::stderr(), "lanewright: a launch filled printf's {limit} MiB; the rest is lost");
+    }
+    Ok(())
 }
 
 /// A program's constant variables, by their addresses.
 struct Strings<'a>(BTreeMap<u64, &'a GlobalData>);
 
 impl<'a> Strings<'a> {
-    fn of(program: &'a Program) -> Strings<'a> {
-        let variables = program.0.variable_addresses.iter().copied().zip(program.module().globals.values());
+    fn of(module: &'a Module, addresses: &[u64]) -> Strings<'a> {
+        let variables = addresses.iter().copied().zip(module.globals.values());
         Strings(variables.filter(|(_, variable)| variable.space == AddressSpace::Constant).collect())
     }
 
