@@ -13,7 +13,7 @@ impl Unit<'_> {
     pub(crate) fn declare_variables(&mut self, variables: &[Variable]) -> Vec<String> {
         variables
             .iter()
-            .for_each(|variable| self.variables[variable.id] = self.names.at_file_scope(&variable.data.name));
+            .for_each(|variable| self.variables[variable.id] = self.names.at_file_scope(&variable.data.name, false));
         let shared = variables.iter().filter(|variable| variable.data.space != AddressSpace::Local);
         shared.map(|variable| format!("{} = {};\n", self.variable(variable), self.initializer(variable))).collect()
     }
@@ -105,6 +105,9 @@ impl Writer<'_, '_> {
 
     fn kernel_start(&self, kernel: &Kernel) -> String {
         let mut text = String::new();
+        if self.unit.functions[self.id] != self.function.name {
+            text += &format!("// The kernel {}, whose name OpenCL C does not allow.\n", string_literal(self.function.name.as_bytes()));
+        }
         for (failure, number) in self.unit.fitted.failures.get(&self.id).into_iter().flatten().zip(1..) {
             text += &format!("// Failure {number}: {}\n", string_literal(failure.to_string().as_bytes()));
         }

@@ -75,7 +75,9 @@ impl<'a> Unit<'a> {
         // The host finds a kernel by name, so kernels choose first.
         let mut ids = fitted.order.clone();
         ids.sort_by_key(|&id| fitted.module.functions[id].kernel.is_none());
-        ids.into_iter().for_each(|id| functions[id] = names.at_file_scope(&fitted.module.functions[id].name));
+        for (id, function) in ids.into_iter().map(|id| (id, &fitted.module.functions[id])) {
+            functions[id] = names.at_file_scope(&function.name, function.kernel.is_some());
+        }
         let (variables, extensions, typedefs, needs_version_2) = Default::default();
         Unit { fitted, names, functions, variables, extensions, typedefs, needs_version_2 }
     }

@@ -9,7 +9,7 @@ const MOST_LENGTH: usize = 1024;
 const KEYWORDS: &str = "asm auto break case complex const constant continue default do else enum extern false for generic \
     global goto if imaginary inline kernel kernel_exec local main pipe private read_only read_write register restrict \
     return signed sizeof static struct switch true typedef typeof uniform union unsigned vec_step void volatile while \
-    write_only NULL NAN INFINITY MAXFLOAT";
+    write_only __kernel __global __local __constant __private __generic __attribute__ NULL NAN INFINITY MAXFLOAT";
 
 /// Each may be followed by a vector's width.
 const TYPES: &str = "bool char uchar short ushort int uint long ulong half float double quad";
@@ -27,25 +27,17 @@ const BUILT_IN: &str = "abs_diff acos acosh acospi add_sat all any asin asinh as
     read_mem_fence remainder remquo rhadd rootn round rsqrt select shuffle shuffle2 sign signbit sin sincos sinh sinpi \
     smoothstep step sub_sat tan tanh tanpi tgamma to_global to_local to_private upsample wait_group_events write_mem_fence";
 
-/// How the names of macros, and of families of functions and types, start.
+/// How the names of macros, and of families of functions and types, start. A kernel may have such a name even so.
 const FAMILIES: &str = "_ cl_ CL_ CLK_ M_ FLT_ DBL_ HALF_ FP_ HUGE_ ATOMIC_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ \
     ULONG_ memory_order memory_scope get_global_ get_local_ get_group_ get_num_ get_work_ get_enqueued_ get_sub_group_ \
-    get_max_sub_ get_image_ read_image write_image async_work_ intel_sub_";
+    get_max_sub_ get_image_ read_image write_image async_work_ intel_sub_ sub_group_ work_group_ bytes_";
 
-/// Families whose names programs borrow, as in `atomic_counter`, with what may follow in a built-in's own.
-const STEMS: [(&str, &str); 6] = [
+/// Starts of names, with what completes a built-in's or one of our own types.
+const STEMS: [(&str, &str); 4] = [
     ("as_ convert_ any_ unaligned_ atomic_", TYPES),
-    (
-        "atomic_ atom_",
-        "add sub inc dec and or xor min max xchg cmpxchg init load store exchange fetch compare flag work",
-    ),
+    ("atomic_ atom_", "add sub inc dec and or xor min max xchg cmpxchg init load store exchange flag"),
     ("native_ half_", "cos divide exp log powr recip rsqrt sin sqrt tan"),
-    (
-        "sub_group_ work_group_",
-        "all any ballot barrier broadcast clustered elect inverse non reduce rotate scan shuffle",
-    ),
-    ("vload vstore", " a"),
-    ("bytes_", ""),
+    ("v", "load store load_half store_half loada_half storea_half"),
 ];
 
 #[derive(Clone)]
@@ -63,21 +55,23 @@ impl Names {
         Names { taken: words(KEYWORDS).chain(words(CALLED)).chain(natives).map(|name| (name.to_owned(), 0)).collect() }
     }
 
-    pub fn at_file_scope(&mut self, wish: &str) -> String {
+    /// The host finds a kernel by its name, which is kept unless it is sure to clash.
+    pub fn at_file_scope(&mut self, wish: &str, is_kernel: bool) -> String {
         let wish = wish.trim_end_matches("()");
         if words(BUILT_IN).any(|name| name == wish) {
             self.taken.entry(wish.to_owned()).or_default();
         }
-        self.fresh(wish)
+        if is_kernel { self.unique(identifier(wish)) } else { self.fresh(wish) }
     }
 
     /// Without a wish, the name is `t` and a number.
     pub fn fresh(&mut self, wish: &str) -> String {
-        let letters = wish.chars().take(MOST_LENGTH).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
-        let mut stem: String = letters.collect();
-        if stem.starts_with(|first: char| first.is_ascii_digit()) || is_reserved(&stem) {
-            stem.insert_str(0, "the_");
-        }
+        let stem = identifier(wish);
+        let may_clash = words(FAMILIES).any(|start| stem.starts_with(start)) || (stem.ends_with("_t") && stem.len() > 5);
+        self.unique(if may_clash { format!("the_{stem}") } else { stem })
+    }
+
+    fn unique(&mut self, stem: String) -> String {
         let mut name = stem.clone();
         while name.is_empty() || self.taken.contains_key(&name) {
             let count = self.taken.entry(stem.clone()).or_default();
@@ -93,16 +87,12 @@ fn words(list: &str) -> impl Iterator<Item = &str> {
     list.split(' ')
 }
 
-fn is_reserved(name: &str) -> bool {
-    let is_among =
-        |list: &str, word: &str| words(list).any(|own| own == word.trim_end_matches(|c: char| c.is_ascii_digit()));
-    let follows = |(stems, endings): &(&str, &str)| {
-        let mut rests = words(stems).filter_map(|stem| name.strip_prefix(stem));
-        rests.any(|rest| is_among(endings, rest.split('_').next().unwrap_or_default()))
+fn identifier(wish: &str) -> String {
+    let name: String = wish.chars().take(MOST_LENGTH).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let is_among = |list: &str, word: &str| words(list).any(|own| own == word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let completes = |(stems, endings): &(&str, &str)| {
+        words(stems).filter_map(|stem| name.strip_prefix(stem)).any(|rest| is_among(endings, rest))
     };
-    let is_other_type = name.ends_with("_t") && name.len() > 5;
-    is_among(TYPES, name)
-        || is_other_type
-        || words(FAMILIES).any(|start| name.starts_with(start))
-        || STEMS.iter().any(follows)
+    let is_taken = is_among(TYPES, &name) || STEMS.iter().any(completes);
+    if is_taken || name.starts_with(|first: char| first.is_ascii_digit()) { format!("the_{name}") } else { name }
 }
