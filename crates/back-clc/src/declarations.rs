@@ -106,7 +106,10 @@ impl Writer<'_, '_> {
     fn kernel_start(&self, kernel: &Kernel) -> String {
         let mut text = String::new();
         if self.unit.functions[self.id] != self.function.name {
-            text += &format!("// The kernel {}, whose name OpenCL C does not allow.\n", string_literal(self.function.name.as_bytes()));
+            text += &format!(
+                "// The kernel {}, whose name OpenCL C does not allow.\n",
+                string_literal(self.function.name.as_bytes())
+            );
         }
         for (failure, number) in self.unit.fitted.failures.get(&self.id).into_iter().flatten().zip(1..) {
             text += &format!("// Failure {number}: {}\n", string_literal(failure.to_string().as_bytes()));

@@ -67,7 +67,8 @@ impl Names {
     /// Without a wish, the name is `t` and a number.
     pub fn fresh(&mut self, wish: &str) -> String {
         let stem = identifier(wish);
-        let may_clash = words(FAMILIES).any(|start| stem.starts_with(start)) || (stem.ends_with("_t") && stem.len() > 5);
+        let may_clash =
+            words(FAMILIES).any(|start| stem.starts_with(start)) || (stem.ends_with("_t") && stem.len() > 5);
         self.unique(if may_clash { format!("the_{stem}") } else { stem })
     }
 
@@ -88,8 +89,10 @@ fn words(list: &str) -> impl Iterator<Item = &str> {
 }
 
 fn identifier(wish: &str) -> String {
-    let name: String = wish.chars().take(MOST_LENGTH).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    let is_among = |list: &str, word: &str| words(list).any(|own| own == word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let name: String =
+        wish.chars().take(MOST_LENGTH).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let is_among =
+        |list: &str, word: &str| words(list).any(|own| own == word.trim_end_matches(|c: char| c.is_ascii_digit()));
     let completes = |(stems, endings): &(&str, &str)| {
         words(stems).filter_map(|stem| name.strip_prefix(stem)).any(|rest| is_among(endings, rest))
     };

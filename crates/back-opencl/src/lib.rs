@@ -4,7 +4,7 @@
 //! |---|---|
 //! | its own math, images and collectives | `native` keeps those as calls |
 //! | no generic pointers, in version 1.2 | `generic` turns those that inference has left into tagged integers |
-//! | no way to fail a launch | `failures` adds an argument for the failure's number |
+//! | no way to fail a launch | `failures` adds an argument for the failure's number, and `rendezvous` lets the group leave together |
 //! | `printf`, and no log | `print` rewrites each format for the scalars that it is given |
 //! | arguments by value in private memory | `by_value` moves them there |
 //! | `half` only as an extension | `halves` keeps them as bits where they are only stored |
@@ -23,6 +23,7 @@ mod offsets;
 mod operations;
 mod pointees;
 mod print;
+mod rendezvous;
 mod stage;
 mod variables;
 
@@ -99,7 +100,7 @@ pub fn fit(
         let mut function = module.functions[id].clone();
         by_value::make_private(&module, &mut function)?;
         print::rewrite(&mut module, &mut function)?;
-        failures.extend(failures::report_through_argument(&module, &mut function).map(|list| (id, list)));
+        failures.extend(failures::report_through_argument(&mut module, &mut function).map(|list| (id, list)));
         generic::lower(&mut function);
         operations::restrict(&module, &mut function)?;
         module.functions[id] = function;

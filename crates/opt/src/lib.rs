@@ -26,7 +26,8 @@ mod target;
 
 pub use config::{Config, Fuel, InlineMode, Level, Timings};
 pub use edit::{
-    Induction, Progression, Substitution, drop_unneeded_functions, extract_kernels, reinterpret, rewrite_block,
+    Induction, Progression, Substitution, drop_unneeded_functions, extract_kernels, reinterpret, repair_stranded,
+    rewrite_block,
 };
 pub use error::Error;
 pub use pass::{Change, Context, ModuleContext, Pass, Run};

@@ -215,3 +215,25 @@ fn a_long_chain_of_tests_and_a_deep_nest_of_loops_stay_within_cs_depth() {
         [399, 398, 7, 0],
     );
 }
+
+#[test]
+fn a_group_in_which_one_fails_leaves_together_at_its_next_barrier() {
+    let source = "kernel void k(global uint *p) {
+        uint id = get_local_id(0), culprit = p[4], trip = p[5];
+        for (uint i = 0; i < 3; i++) {
+            if (id == culprit && i == trip) __builtin_trap();
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            p[id] += i + id;
+        }
+    }";
+    for level in LEVELS {
+        let [_, exported] = export(&program(source, "", level), ExportSettings::default());
+        // The failure's number goes to the last word of the one buffer.
+        let text = String::from_utf8(exported.bytes)
+            .unwrap()
+            .replace(", global uint *failure) {", ") { global uint *failure = p + 6;");
+        let written = program(&text, "", Level::O0);
+        assert_eq!(run(&written, 4, [0, 0, 0, 0, 9, 0, 0]), [3, 6, 9, 12, 9, 0, 0], "{text}");
+        assert_eq!(run(&written, 4, [0, 0, 0, 0, 2, 1, 0]), [0, 1, 2, 3, 2, 1, 1], "{text}");
+    }
+}
