@@ -15,14 +15,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Error;
-use crate::analysis::{Loops, Uniformity, instructions};
-use crate::edit::{Substitution, rewrite_block};
+use crate::analysis::{Loops, Uniformity};
+use crate::edit::{redefine, rewrite_block};
 use crate::pass::{Change, Context};
 
 const MOST_DEPTH: u32 = 16;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    let hidden = hide_promises(function, context);
+    let shown = show_promises(function, context);
     let (cfg, dominators, loops) = context.analyses.all(function);
     let promises = find_promises(function, cfg.order());
     if promises.is_empty() {
@@ -68,19 +68,25 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             true
         });
     }
-    Ok(hidden.max(Change::Values.when(!chosen.is_empty())))
+    Ok(shown.max(Change::Values.when(!chosen.is_empty())))
 }
 
-/// Another vendor's compiler cannot be told a promise, so what is computed from one must not count as proved.
-fn hide_promises(function: &mut Function, context: &mut Context) -> Change {
-    let mut substitution = Substitution::default();
+/// Another vendor's compiler cannot be told a promise, but knows that what is read from one lane is uniform.
+fn show_promises(function: &mut Function, context: &mut Context) -> Change {
+    let mut change = Change::Nothing;
     if matches!(context.target.kind, TargetKind::SpirV | TargetKind::OpenClC) {
-        let listed = instructions(function, context.analyses.cfg(function).order());
-        let promises = listed.filter(|&value| function[value].op == Op::AssumeUniform);
-        promises.for_each(|promise| substitution.replace(promise, function[promise].operands[0]));
+        for &block in context.analyses.cfg(function).order() {
+            rewrite_block(function, block, |builder, value| {
+                if builder.function[value].op == Op::AssumeUniform {
+                    let promise = builder.unary(Op::AssumeUniform, builder.function[value].operands[0]);
+                    redefine(builder.function, value, Op::FirstActive, &[promise]);
+                    context.remarks.did(builder.location, "reads the promised value from the first active lane");
+                    change = Change::Values;
+                }
+                true
+            });
+        }
     }
-    let change = Change::Values.when(!substitution.is_empty());
-    substitution.apply(function);
     context.analyses.invalidate(change);
     change
 }
