@@ -28,7 +28,7 @@ pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GR
 pub use lanewright_front_spirv::{
     NEWEST_MINOR_VERSION as NEWEST_SPIRV_MINOR_VERSION, SpecializationConstant, is_spirv,
 };
-pub use lanewright_opt::{Config as Tuning, Level};
+pub use lanewright_opt::{Config as Tuning, InlineMode, Level};
 pub use object::Object;
 pub use opencl::{Export, Exported};
 pub use optimize::{Experiment, Optimized, add_text_pass};

@@ -17,6 +17,8 @@ pub enum Source<'a> {
         /// The `SpecId` and the bits of each constant that the host has set.
         specializations: &'a [(u32, u64)],
     },
+    /// What a front end that needs no file has made.
+    Module(&'a Module),
 }
 
 impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for Source<'a> {
@@ -29,6 +31,7 @@ impl Source<'_> {
     /// Translates a whole program, and gives its warnings too.
     pub(crate) fn translate(self, name: &str, options: &Options) -> Result<(Module, Diagnostics), Error> {
         Ok(match self {
+            Source::Module(module) => (module.clone(), Diagnostics::default()),
             Source::SpirV { bytes, specializations } => {
                 (Input { name, bytes, specializations }.compile(options)?, Diagnostics::default())
             }
@@ -50,6 +53,7 @@ impl Source<'_> {
         options: &Options,
     ) -> Result<(Module, Diagnostics), Error> {
         Ok(match self {
+            Source::Module(module) => (module.clone(), Diagnostics::default()),
             Source::SpirV { bytes, specializations } => {
                 (Input { name, bytes, specializations }.compile_object(options)?, Diagnostics::default())
             }

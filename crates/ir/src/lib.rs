@@ -48,7 +48,9 @@ pub use launch::{Argument, KernelFailure, LaunchFacts, NdRange};
 pub use link::link;
 pub use location::{File, Location};
 pub use loops::{Loop, Loops};
-pub use module::{FunctionId, Global, GlobalData, Kernel, KernelParam, Module, PRINT_LOG, ParamKind, Relocation};
+pub use module::{
+    FunctionId, Global, GlobalData, Kernel, KernelParam, Module, PRINT_LOG, ParamKind, RUST_FORMAT, Relocation,
+};
 pub use ops::{Effects, Op, OpInfo, TypeRule};
 pub use text::{FunctionText, parse};
 pub use types::{AddressSpace, Composite, CompositeId, Field, IMAGE_FORMAT_SHIFT, Layout, Number, Type, TypeTable};

@@ -38,6 +38,10 @@ impl Module {
 /// The name of the global variable that a module's `print` operations append to. Each launch has its own.
 pub const PRINT_LOG: &str = "lanewright.print_log";
 
+/// Starts a format that is Rust's and not C's. Each `{TYPE:SPECIFICATION}` in it shows a number as `format!` would, and
+/// each `{CODE}` is the character of that code.
+pub const RUST_FORMAT: &str = "%{";
+
 /// A variable in constant, global or local memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GlobalData {

@@ -1,11 +1,11 @@
 use std::any::{TypeId, type_name};
 use std::fmt;
-use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use lanewright_runtime::{self as runtime, Argument, Element, ErrorKind, NumberType};
 
 use crate::Buffer;
+use crate::store::Store;
 
 /// One argument of a launch.
 ///
@@ -16,7 +16,7 @@ pub struct Arg<'a> {
     argument: Argument,
     rust_type: &'static str,
     number: Option<NumberType>,
-    buffer: PhantomData<&'a ()>,
+    store: Option<&'a Store>,
 }
 
 impl<'a> Arg<'a> {
@@ -27,7 +27,7 @@ impl<'a> Arg<'a> {
 
     /// A buffer, for a `global` or `constant` pointer. The kernel may write to it.
     pub fn buffer<T: Pod>(buffer: &'a Buffer<T>) -> Arg<'a> {
-        Arg::new::<T>(Argument::Buffer(Some(buffer.bytes.clone())))
+        Arg { store: Some(&buffer.store), ..Arg::new::<T>(Argument::Buffer(Some(buffer.store.bytes.clone()))) }
     }
 
     /// Room for `length` elements in each group, for a `local` pointer.
@@ -36,7 +36,7 @@ impl<'a> Arg<'a> {
     }
 
     fn new<T: Pod>(argument: Argument) -> Arg<'a> {
-        Arg { argument, rust_type: type_name::<T>(), number: number_type(TypeId::of::<T>()), buffer: PhantomData }
+        Arg { argument, rust_type: type_name::<T>(), number: number_type(TypeId::of::<T>()), store: None }
     }
 
     pub(crate) fn for_param(&self, kernel: &runtime::Kernel, index: usize) -> runtime::Result<Argument> {
@@ -47,6 +47,7 @@ impl<'a> Arg<'a> {
             let message = format!("`{wanted} {name}` of `{kernel}` cannot take `{}`", self.rust_type);
             return Err(ErrorKind::ArgumentKind.because(message));
         }
+        self.store.inspect(|store| store.wait(true));
         Ok(self.argument.clone())
     }
 }

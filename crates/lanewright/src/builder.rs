@@ -30,8 +30,8 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(device: &'a runtime::Device, source: &'a str) -> Builder<'a> {
-        Builder { device, source, options: "", switched_off: Vec::new(), tuning: device.tuning().clone() }
+    pub(crate) fn new(device: &'a runtime::Device, tuning: runtime::Tuning, source: &'a str) -> Builder<'a> {
+        Builder { device, source, options: "", switched_off: Vec::new(), tuning }
     }
 
     /// Sets the options of `clBuildProgram`.

@@ -13,7 +13,7 @@ pub enum ErrorKind {
     Device,
     /// The source or a build option is wrong, or uses something that is not supported.
     Source,
-    /// A kernel's name, an argument or the grid is wrong.
+    /// A kernel's name, an argument, an extent or the grid is wrong.
     Launch,
     /// One of the documented limits was passed, or memory ran out.
     Limit,
@@ -24,6 +24,15 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// For arguments or extents that do not suit each other.
+    pub(crate) fn launch(message: impl Into<String>) -> Error {
+        Error(runtime::ErrorKind::ArgumentKind.because(message))
+    }
+
+    pub(crate) fn of_compiler(error: lanewright_compiler::Error) -> Error {
+        Error(error.into())
+    }
+
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
         use runtime::ErrorKind::*;

@@ -3,11 +3,12 @@
 mod conversion;
 mod float;
 mod format;
+mod rust;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use lanewright_ir::{AddressSpace, GlobalData, Module};
+use lanewright_ir::{AddressSpace, GlobalData, Module, RUST_FORMAT};
 
 use crate::{Buffer, Device, Program, Result, system};
 
@@ -46,7 +47,11 @@ pub(crate) fn flush(read: impl Fn(usize, &mut [u8]) -> Result<()>, module: &Modu
     while let Some((count @ 1.., after)) = rest.split_first()
         && let Some((record, after)) = after.split_at_checked(*count as usize)
     {
-        format::append(&mut text, string_at(record[0]).unwrap_or_default(), &record[1..], string_at);
+        let format = string_at(record[0]).unwrap_or_default();
+        match format.strip_prefix(RUST_FORMAT.as_bytes()) {
+            Some(format) => rust::append(&mut text, format, &record[1..]),
+            None => format::append(&mut text, format, &record[1..], string_at),
+        }
         if text.len() > Device::PRINT_LOG_SIZE {
             system::write_to_standard_output(&std::mem::take(&mut text));
         }

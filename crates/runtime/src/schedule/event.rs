@@ -141,7 +141,8 @@ impl Event {
         event
     }
 
-    pub(crate) fn join(&self) {
+    /// Like [`Self::wait`], but leaves a failure for a later wait to tell.
+    pub fn join(&self) {
         self.0.scheduler.join(self);
     }
 

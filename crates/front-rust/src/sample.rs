@@ -1,0 +1,36 @@
+//! Tells a derived `PartialEq` from one that was written by hand, which nothing in the type system shows.
+
+use crate::{DeviceType, References};
+
+/// How many base values are tried, which is also how many variants of an enum are reached.
+const BASES: u32 = 16;
+/// How many of a value's numbers are changed in turn.
+const POSITIONS: u32 = 64;
+
+/// Gives the numbers from which a value is made: all the same, except perhaps one.
+pub struct Sampler {
+    base: u32,
+    changed: Option<u32>,
+    position: u32,
+}
+
+impl Sampler {
+    #[expect(clippy::should_implement_trait, reason = "it never ends")]
+    pub fn next(&mut self) -> u32 {
+        self.position += 1;
+        self.base + u32::from(self.changed == Some(self.position - 1))
+    }
+}
+
+/// Whether `==` compares field by field, as far as changing each field by the least amount can show.
+pub fn has_structural_equality<T: DeviceType + PartialEq>() -> bool {
+    (0..BASES).all(|base| {
+        let mut sampler = Sampler { base, changed: None, position: 0 };
+        let Some(original) = T::sample(&mut sampler) else { return true };
+        (0..=sampler.position.min(POSITIONS)).all(|position| {
+            T::sample(&mut Sampler { base, changed: Some(position), position: 0 }).is_none_or(|other| {
+                (original == other) == (original.datum(References::Copied) == other.datum(References::Copied))
+            })
+        })
+    })
+}

@@ -1,0 +1,14 @@
+//! Kernels that are written in Rust, end to end.
+
+#[macro_use]
+mod harness;
+
+mod algorithms;
+mod control;
+mod data;
+mod groups;
+mod iterators;
+mod launches;
+mod numbers;
+mod traits;
+mod views;
