@@ -67,6 +67,7 @@ pub fn vectorize(
 ) -> Result<(Program, Interface), Error> {
     let mut kernel = kernel.clone();
     prepare::legalize(module, &mut kernel)?;
+    let failures = prepare::checks::gather(module, &mut kernel);
     lanewright_opt::merge_accesses(module, &mut kernel);
     let survey = tiling::Survey::of(&kernel);
     let plan_for = |axis: LaneAxis, targets: &[Target]| {
@@ -92,5 +93,5 @@ pub fn vectorize(
     if is_free && best.plan.target.lanes > 1 && best.estimate.alone < best.estimate.in_vectors {
         best = plan_for(best.axis, &targets[targets.len() - 1..])?;
     }
-    Ok(schedule::schedule(module, best.plan, best.axis, overrides.gang))
+    Ok(schedule::schedule(module, best.plan, best.axis, overrides.gang, failures))
 }

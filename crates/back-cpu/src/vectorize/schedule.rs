@@ -19,9 +19,15 @@ use crate::frame::Word;
 use crate::graph::{Node, Nodes, OpenEdge};
 use crate::vir::{Builder, Element, Program, Ty, Vop};
 
-pub fn schedule(module: &Module, plan: Plan, axis: LaneAxis, most_vectors: Option<u32>) -> (Program, Interface) {
+/// `failures` are those of the kernel's checks.
+pub fn schedule(
+    module: &Module,
+    plan: Plan,
+    axis: LaneAxis,
+    most_vectors: Option<u32>,
+    mut failures: Vec<KernelFailure>,
+) -> (Program, Interface) {
     let mut builder = Builder::new(plan.target);
-    let mut failures = Vec::new();
     let (mut starts, mut transfers) = (vec![builder.current()], Vec::new());
     let gangs: Vec<Gang> = interleaving::choose_gangs(&plan, most_vectors);
     for (index, (region, &gang)) in plan.regions.iter().zip(&gangs).enumerate() {

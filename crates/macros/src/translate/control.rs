@@ -254,7 +254,10 @@ fn unroll(attributes: &[Attribute]) -> Result<TokenStream> {
         Some(attribute) => match attribute.parse_args::<syn::LitInt>().and_then(|count| count.base10_parse::<u32>()) {
             Ok(count @ 1..) => quote!(__t::Unroll::Times(#count)),
             _ => {
-                return Err(Error::new_spanned(attribute, "write `#[unroll]`, or a count from 1, as in `#[unroll(4)]`"));
+                return Err(Error::new_spanned(
+                    attribute,
+                    "write `#[unroll]`, or a count from 1, as in `#[unroll(4)]`",
+                ));
             }
         },
     })

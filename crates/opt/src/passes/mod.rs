@@ -11,6 +11,7 @@ mod fast_builtins;
 mod forward_memory;
 mod gather_lanes;
 mod hint_row_loops;
+mod hoist_checks;
 mod if_convert;
 mod infer_address_spaces;
 mod infer_kernel_address_spaces;
@@ -73,6 +74,7 @@ passes! {
     GATHER_LANES = "gather-lanes", Function(gather_lanes::run), "let lanes meet before an operation that only some reach";
     HINT_ROW_LOOPS = "hint-row-loops", Function(hint_row_loops::run),
         "mark for unrolling the loops in which each work-item walks along a row of its own";
+    HOIST_CHECKS = "hoist-checks", Function(hoist_checks::run), "check once before a loop what each trip checks";
     IF_CONVERT = "if-convert", Function(if_convert::run), "turn short arms into selects, and chains of tests into one";
     INFER_ADDRESS_SPACES = "infer-address-spaces", Function(infer_address_spaces::run),
         "drop casts to the generic space that no use needs";

@@ -25,6 +25,7 @@ const CONSTRAINTS: &[(Constraint, &str)] = &[
     (FollowedBy(&SPECIALIZE_ACCELERATOR, &UNREACHABLE_CODE), "the code for other targets must go"),
     (Needs(&UNROLL, &SPECIALIZE_ARGUMENTS), "many trip counts are facts of the launch"),
     (Needs(&UNROLL, &MAKE_REDUCIBLE), "a cycle with several entries is not a loop, and no later pass makes one"),
+    (Needs(&ROTATE_LOOPS, &HOIST_CHECKS), "checks leave only a loop whose test is at its head"),
     (Needs(&UNROLL, &CLAMP_UNROLL), "a hint needs its count"),
     (Needs(&UNROLL_PARTIALLY, &UNROLL), "a loop that can go altogether needs no remainder"),
     (FollowedBy(&UNROLL, &SSA_STRUCTURES), "unrolling makes the indices of private arrays constant"),

@@ -41,6 +41,8 @@ pub const BACKEND: &[Row] = &[
     row(O0..=O0, Ptx, Run(&LOWER_STRUCTURES)),
     row(O1..=O2, Gpu, Run(&LOWER_STRUCTURES)),
     row(O1..=O2, Gpu, All(SWEEP)),
+    // One level of a nest at a time.
+    row(O2..=O2, Always, Repeat(3, &[IfChanged(&HOIST_CHECKS, CLEAN_UP)])),
     row(O2..=O2, Always, Run(&CLAMP_UNROLL)),
     // One level of a nest at a time: an inner loop's count may become known, and an outer loop small.
     row(O2..=O2, Always, Repeat(4, &[IfChanged(&UNROLL_FULLY, CLEAN_UP)])),

@@ -4,6 +4,7 @@
 //! *narrow address*, which is an `Offset` of an input by an `i32`. See `narrow`.
 
 mod bulk;
+pub mod checks;
 mod inputs;
 mod legalize;
 mod narrow;

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod checks;
 mod exchanges;
 mod loads;
 mod packs;
@@ -16,7 +17,7 @@ mod windows;
 
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use lanewright_ir::{MemoryOrder, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -183,6 +184,7 @@ impl<'a> Widener<'a> {
             Op::Load(_) => return self.load(value),
             Op::Store(_) => return self.store(value),
             Op::Atomic(..) | Op::CompareExchange(_) => return self.atomic(value),
+            Op::Assert(failure) => return self.check(data.operands[0], failure.index()),
             Op::AssumeUniform => (0..self.gang.size()).map(|part| self.first_active(data.operands[0], part)).collect(),
             Op::Ballot => (0..self.gang.size()).map(|part| self.ballot(data.operands[0], part)).collect(),
             Op::Shuffle(_) => (0..self.gang.size()).map(|part| self.shuffle(value, part)).collect(),
