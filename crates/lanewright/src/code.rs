@@ -1,4 +1,4 @@
-use lanewright_compiler::Isa;
+use lanewright_compiler::{Export, Isa};
 use lanewright_front_rust::Define;
 use lanewright_ir::LaunchFacts;
 use lanewright_runtime::Settings;
@@ -27,11 +27,15 @@ pub enum Target {
     Avx512,
     /// As for `Avx512`.
     Avx2,
+    /// A SPIR-V module for OpenCL, with 64-bit pointers.
+    SpirV,
+    /// OpenCL C.
+    OpenClC,
 }
 
 impl Target {
     /// Every target.
-    pub const ALL: &[Target] = &[Target::Ir, Target::Avx512, Target::Avx2];
+    pub const ALL: &[Target] = &[Target::Ir, Target::Avx512, Target::Avx2, Target::SpirV, Target::OpenClC];
 }
 
 /// A kernel's code for a [`Target`].
@@ -69,10 +73,13 @@ pub fn code(define: Define, target: Target) -> Result<Code, Error> {
         };
         program.compile_for_cpu(kernel, &facts, isa).map(|code| code.listing().into_bytes())
     };
+    let export = Export { kernels: &[kernel], settings: Default::default(), launch: None, takes_offsets: false };
     let bytes = match target {
         Target::Ir => Ok(program.module.to_string().into_bytes()),
         Target::Avx512 => assembly(Isa::Avx512),
         Target::Avx2 => assembly(Isa::Avx2),
+        Target::SpirV => program.compile_to_spirv(export).map(|code| code.bytes),
+        Target::OpenClC => program.compile_to_opencl_c(export).map(|code| code.bytes),
     };
     bytes.map(Code).map_err(Error::of_compiler)
 }

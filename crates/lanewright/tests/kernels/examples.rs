@@ -25,6 +25,8 @@ fn each_compiles_for_every_target() {
             Target::Ir => "kernel",
             Target::Avx512 => "zmm",
             Target::Avx2 => "ymm",
+            Target::SpirV => "\x03\x02#\x07",
+            Target::OpenClC => "get_",
             _ => panic!("{target:?} has no test"),
         };
         assert!(code.bytes().windows(sign.len()).any(|bytes| bytes == sign.as_bytes()), "{target:?}");
@@ -86,7 +88,7 @@ fn matmul() {
         let (a, b, mut product) = (View::new(&numbers, [19, 21])?, View::new(&numbers, [21, 19])?, [0; 19 * 19]);
         let groups = Groups::covering([19, 19], [8, 8]);
         matmul::multiply::launch::<i64, 8>(device, groups, a, b, ViewMut::new(&mut product, [19, 19])?)?;
-        assert_eq!(product, std::array::from_fn(|i| (0..21).map(|k| a[[i / 19, k]] * b[[k, i % 19]]).sum()));
+        assert_eq!(product, std::array::from_fn(|i| (0..21).map(|k| a[[i / 19, k]] * b[[k, i % 19]]).sum::<i64>()));
         Ok(())
     });
 }

@@ -3,13 +3,17 @@
 use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use lanewright::{CpuPath, Device, Error, Inlining, Level};
+use lanewright::{CpuPath, Device, DeviceKind, Error, Inlining, Level};
 
-/// Each CPU path with and without optimization, and the machine's other devices.
+/// Each CPU path and any NVIDIA GPU, with and without optimization. `TEST_OPENCL_DEVICE=1` takes another vendor's device
+/// instead, whose own compiler is then on trial too.
 pub static DEVICES: LazyLock<Vec<(String, Device)>> = LazyLock::new(|| {
     let cpus = CpuPath::supported().map(|path| Device::cpu_with(path).unwrap());
-    let devices = cpus.chain(Device::first(lanewright::DeviceKind::Cuda));
-    let ways = devices.flat_map(|device| {
+    let devices: Vec<Device> = match std::env::var_os("TEST_OPENCL_DEVICE") {
+        Some(_) => vec![Device::first(DeviceKind::OpenCl).unwrap()],
+        None => cpus.chain(Device::first(DeviceKind::Cuda)).collect(),
+    };
+    let ways = devices.into_iter().flat_map(|device| {
         let plain = device.with_level(Level::O0).with_inlining(Inlining::Disabled);
         [(format!("{} at O2", device.name()), device), (format!("{} at O0", plain.name()), plain)]
     });
