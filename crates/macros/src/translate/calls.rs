@@ -4,7 +4,7 @@
 //! sibling's name is declared there too, which rustc takes only if there is no sibling. It says that the standard
 //! library is meant, or has a bound that cannot hold and explains why.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Ident, PathArguments, Result, parse_quote_spanned};
@@ -107,7 +107,7 @@ impl Translator<'_> {
         let first = arguments.slots.first().cloned().flatten();
         let ty = match (&path.qself, owner, &first) {
             (Some(syn::QSelf { ty, .. }), ..) => quote!(__p::Slot::<#ty>::new()),
-            _ if name == "from" || owner == "TryFrom" => quote!(#result),
+            _ if name == "from" || owner == "TryFrom" || names::allocates(owner) => quote!(#result),
             (_, "Ord" | "Into" | "Clone", Some(first)) => peeled(first),
             (_, _, Some(first)) if names::is_operator(owner) => peeled(first),
             _ => {
@@ -167,6 +167,7 @@ impl Translator<'_> {
         let (callee, result_probe) = (self.fact(quote!(#slot.callee())), self.type_if_known(&result));
         let operator = optional(operator.map(|fact| self.fact(fact)));
         let call = quote!(name: #text, style: __t::Style::#style, arguments: &[#(#trees),*], callee: #callee, result: #result_probe);
+        let (declarations, sibling) = (located_at(declarations, name.span()), located_at(sibling, name.span()));
         node(
             name.span(),
             quote!(__p::first(#result.is(#real), { #declarations #slot.calls(#sibling, #result) })),
@@ -238,6 +239,19 @@ impl Translator<'_> {
         );
         Ok((both, quote!(#head { __p::never(); #(#ties)* #result.value() })))
     }
+}
+
+/// Makes rustc's complaints about these tokens point at a place in the user's code.
+fn located_at(tokens: TokenStream, place: Span) -> TokenStream {
+    let relocate = |mut token: TokenTree| {
+        let span = token.span().located_at(place);
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), located_at(group.stream(), place)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(relocate).collect()
 }
 
 fn recursion(call: impl ToTokens) -> Error {
