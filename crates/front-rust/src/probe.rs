@@ -7,7 +7,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, AtomicUsize};
 
-use crate::sample::has_structural_equality;
+use crate::sample::{has_structural_equality, is_ordered_by_discriminant};
 use crate::{Datum, DeviceType, References, Type, tree};
 
 /// One instance of a function.
@@ -28,6 +28,8 @@ pub enum Fact {
     IsPrimitive,
     /// `==` was written by hand, and is not a device function.
     HostEquality,
+    /// An enum with no fields, whose `<` is that of its discriminants.
+    DerivedOrder,
 }
 
 pub struct Slot<T>(PhantomData<fn() -> T>);
@@ -184,6 +186,10 @@ pub trait Otherwise {
     fn equality(&self) -> Fact {
         Fact::Unknown
     }
+
+    fn order(&self) -> Fact {
+        Fact::Unknown
+    }
 }
 
 impl<T> Otherwise for &T {}
@@ -265,6 +271,16 @@ impl<T: DeviceType + PartialEq> KnownEquality for Slot<T> {
     fn equality(&self) -> Fact {
         let is_structural = T::describe().scalar().is_some() || has_structural_equality::<T>();
         if is_structural { Fact::Unknown } else { Fact::HostEquality }
+    }
+}
+
+pub trait KnownOrder {
+    fn order(&self) -> Fact;
+}
+
+impl<T: DeviceType + PartialOrd> KnownOrder for Slot<T> {
+    fn order(&self) -> Fact {
+        if is_ordered_by_discriminant::<T>() { Fact::DerivedOrder } else { Fact::Unknown }
     }
 }
 

@@ -1,5 +1,6 @@
-//! Tells a derived `PartialEq` from one that was written by hand, which nothing in the type system shows.
+//! Tells a derived `PartialEq` or `PartialOrd` from one that was written by hand, which nothing in the type system shows.
 
+use crate::types::RecordKind;
 use crate::{DeviceType, References};
 
 /// How many base values are tried, which is also how many variants of an enum are reached.
@@ -33,4 +34,14 @@ pub fn has_structural_equality<T: DeviceType + PartialEq>() -> bool {
             })
         })
     })
+}
+
+/// Whether the type is an enum with no fields, and `<` compares the discriminants of each two variants.
+pub fn is_ordered_by_discriminant<T: DeviceType + PartialOrd>() -> bool {
+    let ty = T::describe();
+    let Some(RecordKind::Enum(_, discriminants)) = ty.kind() else { return false };
+    let variant = |(number, base)| Some((number, T::sample(&mut Sampler { base, changed: None, position: 0 })?));
+    let variants: Vec<_> = discriminants.iter().zip(0..).filter_map(variant).collect();
+    !variants.is_empty()
+        && variants.iter().all(|(m, a)| variants.iter().all(|(n, b)| a.partial_cmp(b) == m.partial_cmp(n)))
 }

@@ -27,6 +27,8 @@ pub enum Target {
     Avx512,
     /// As for `Avx512`.
     Avx2,
+    /// PTX, for every NVIDIA GPU that Lanewright supports.
+    Ptx,
     /// A SPIR-V module for OpenCL, with 64-bit pointers.
     SpirV,
     /// OpenCL C.
@@ -35,7 +37,7 @@ pub enum Target {
 
 impl Target {
     /// Every target.
-    pub const ALL: &[Target] = &[Target::Ir, Target::Avx512, Target::Avx2, Target::SpirV, Target::OpenClC];
+    pub const ALL: &[Target] = &[Target::Ir, Target::Avx512, Target::Avx2, Target::Ptx, Target::SpirV, Target::OpenClC];
 }
 
 /// A kernel's code for a [`Target`].
@@ -78,6 +80,7 @@ pub fn code(define: Define, target: Target) -> Result<Code, Error> {
         Target::Ir => Ok(program.module.to_string().into_bytes()),
         Target::Avx512 => assembly(Isa::Avx512),
         Target::Avx2 => assembly(Isa::Avx2),
+        Target::Ptx => program.compile_for_ptx(&[kernel], Default::default()).map(|code| code.text.into_bytes()),
         Target::SpirV => program.compile_to_spirv(export).map(|code| code.bytes),
         Target::OpenClC => program.compile_to_opencl_c(export).map(|code| code.bytes),
     };

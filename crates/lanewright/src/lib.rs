@@ -44,6 +44,9 @@
 // The macros' paths start with this crate's name.
 extern crate self as lanewright;
 
+/// `#[device(library)]` names this, which only this crate can.
+const IS_LIBRARY: () = ();
+
 /// Inside `#[device(library)]`, the left side names what the lowering emits, and the right side is what the host does.
 macro_rules! intrinsic {
     ($name:ident($($argument:expr),*) => $host:expr) => {

@@ -10,8 +10,10 @@ use crate::tree::{self, Call, Inline, Role, Style};
 use crate::types::{Leaf, RecordKind};
 use crate::{Define, Definition, Fact, Type};
 
-/// How deeply calls may nest. Lowering them takes the caller's stack.
-const MAX_DEPTH: usize = 64;
+/// How deeply calls may nest. Only this ends a recursion that passes a closure on.
+const MAX_DEPTH: usize = 256;
+/// How many values a function may have before a further call is refused.
+const MAX_VALUES: usize = 2_000_000;
 
 impl Lowerer {
     pub(super) fn call(&mut self, call: &'static Call) -> Lowered<Typed> {
@@ -99,6 +101,11 @@ impl Lowerer {
             return Err(self.error(format!(
                 "`{name}` calls itself, or calls nest more than {MAX_DEPTH} deep; a kernel has no stack, so write a loop"
             )));
+        }
+        if self.body.function.values.len() > MAX_VALUES {
+            return Err(
+                self.error(format!("the kernel has more than {MAX_VALUES} operations once its calls are expanded"))
+            );
         }
         for (index, argument) in arguments.iter_mut().enumerate() {
             if let Some(ty) = declared(&definition, index) {

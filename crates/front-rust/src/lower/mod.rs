@@ -167,7 +167,8 @@ impl Lowerer {
     fn at<T>(&mut self, Position(line, column): Position, work: impl FnOnce(&mut Self) -> T) -> T {
         let Frame { file, caller, .. } = self.frames[self.frame];
         let outer = std::mem::replace(&mut self.location, caller.unwrap_or(Location { file, line, column }));
-        let result = work(self);
+        // Expressions and calls nest as deeply as the user likes, and the stack is that of whoever launches.
+        let result = stacker::maybe_grow(256 << 10, 2 << 20, || work(self));
         self.location = outer;
         result
     }

@@ -81,6 +81,14 @@ impl Lowerer {
         if let Fact::HostEquality = self.fact(probe) {
             return Err(self.not_on_device("PartialEq", &a.ty));
         }
+        if let (Fact::DerivedOrder, Some(RecordKind::Enum(_, discriminants))) = (self.fact(probe), a.ty.kind()) {
+            let wide = if discriminants.iter().any(|&it| it < 0) { Scalar::Isize } else { Scalar::Usize };
+            let [a, b] = [&a, &b].map(|place| {
+                let index = self.load(place).first();
+                self.discriminant(index, discriminants, wide.ir())
+            });
+            return Ok(self.compare(operator, wide, a, b));
+        }
         let Some(define) = user else { return self.compare_places(operator, &a, &b) };
         let arguments = vec![self.borrow(&a), self.borrow(&b)];
         let result = self.call_device(define, arguments)?;

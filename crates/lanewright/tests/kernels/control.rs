@@ -11,11 +11,11 @@ enum Shape {
     Rectangle { width: f32, height: f32 },
 }
 
-#[derive(Clone, Copy, PartialEq, DeviceType)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, DeviceType)]
 enum Level {
+    High = 700,
     Low = -3,
     Middle,
-    High = 700,
 }
 
 const LIMIT: i32 = 20;
@@ -90,7 +90,7 @@ agree! {
     enums_with_discriminants: |x: i32| -> [i32; 3] {
         use Level::*;
         let level = if x < 0 { Low } else if x < 5 { Level::Middle } else { High };
-        [level as i32, (level == Middle) as i32 + 2 * (level != High) as i32, match level { Low => 1, Middle | High => level as u8 as i32 }]
+        [level as i32, (level == Middle) as i32 + 2 * (level != High) as i32 + 4 * (level > Middle) as i32, match level { Low => 1, Middle | High => level as u8 as i32 }]
     } for -3..9;
 
     nested_patterns: |x: i32| -> i32 {

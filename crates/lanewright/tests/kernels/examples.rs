@@ -25,6 +25,7 @@ fn each_compiles_for_every_target() {
             Target::Ir => "kernel",
             Target::Avx512 => "zmm",
             Target::Avx2 => "ymm",
+            Target::Ptx => ".entry",
             Target::SpirV => "\x03\x02#\x07",
             Target::OpenClC => "get_",
             _ => panic!("{target:?} has no test"),

@@ -109,6 +109,42 @@ fn checks_go_where_they_are_proved_or_waived() {
 }
 
 #[test]
+fn a_check_that_leaves_its_loop_fails_exactly_when_a_trip_would() {
+    #[kernel]
+    fn sum(i: usize, [rows, columns, pitch]: [usize; 3], input: &[u32], out: &mut [u32]) {
+        for row in 0..rows {
+            for column in 0..columns {
+                out[i] += input[(i + row) * pitch + column];
+            }
+        }
+    }
+    let input = Vec::from_iter(0..100);
+    on_every_device(|device| {
+        for items in [1, 16, 19, 70] {
+            for sizes @ [rows, columns, pitch] in [
+                [0, 900, 9],
+                [900, 0, 9],
+                [2, 5, 5],
+                [2, 6, 5],
+                [31, 1, 1],
+                [32, 1, 1],
+                [3, 1, 1 << 31],
+                [3, 2, 1 << 63],
+            ] {
+                let mut out = vec![0; items];
+                let outcome = sum::launch(device, items, sizes, &input, &mut out);
+                let indices = |i: usize| {
+                    (i..i + rows).flat_map(move |row| (0..columns).map(move |at| row.wrapping_mul(pitch) + at))
+                };
+                let expected: Option<Vec<u32>> = (0..items).map(|i| indices(i).map(|at| input.get(at)).sum()).collect();
+                assert_eq!(outcome.ok().map(|()| out), expected, "{items} of {sizes:?}");
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn a_slice_is_used_in_place() {
     #[kernel]
     fn alias(_: usize, a: &[std::sync::atomic::AtomicU32], b: &[std::sync::atomic::AtomicU32], out: &mut [u32]) {

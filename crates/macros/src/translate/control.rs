@@ -20,7 +20,9 @@ impl Translator<'_> {
         Ok(match expr {
             Expr::Block(block) => self.block(&block.block, block.label.as_ref())?,
             Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                let outer = std::mem::replace(&mut self.is_unsafe, true);
                 let Both { twin, tree } = self.block(block, None)?;
+                self.is_unsafe = outer;
                 Both { twin: quote!(unsafe #twin), tree }
             }
             Expr::If(syn::ExprIf { cond, then_branch, else_branch, .. }) => {

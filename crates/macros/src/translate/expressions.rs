@@ -40,6 +40,9 @@ impl Translator<'_> {
             Expr::Path(path) => {
                 match path.path.get_ident().and_then(|name| Some((twin_name(name), self.lookup(name)?))) {
                     Some((name, variable)) => node(span, quote!(#name), quote!(Variable(#variable))),
+
+                    // A `static mut` would be read only once. rustc refuses to read one in a constant.
+                    None if self.is_unsafe => self.constant(&quote_spanned!(span=> const { #expr })),
                     None => self.constant(expr),
                 }
             }
@@ -176,7 +179,10 @@ impl Translator<'_> {
                         let (user, subject) = (operator("PartialEq", &peeled(&a), &peeled(&b)), peeled(&a));
                         quote!(#user.or_else(|| (&#subject).equality()))
                     }
-                    _ => operator("PartialOrd", &peeled(&a), &peeled(&b)),
+                    _ => {
+                        let (user, subject) = (operator("PartialOrd", &peeled(&a), &peeled(&b)), peeled(&a));
+                        quote!(#user.or_else(|| (&#subject).order()))
+                    }
                 });
                 let (x, y, name) = (&left.tree, &right.tree, format_ident!("{name}"));
                 let kind = if class == Class::Update { quote!(Update) } else { quote!(Binary) };

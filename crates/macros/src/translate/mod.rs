@@ -58,6 +58,7 @@ struct Translator<'a> {
     result: Ident,
     callees: Vec<syn::Path>,
     has_items: bool,
+    is_unsafe: bool,
 }
 
 pub fn translate(
@@ -80,6 +81,7 @@ pub fn translate(
         result: format_ident!("__result"),
         callees: Vec::new(),
         has_items: false,
+        is_unsafe: signature.unsafety.is_some(),
     };
     let (mut captures, mut typed_slots, mut params) = (quote!(), quote!(), Vec::new());
     for (index, input) in signature.inputs.iter().enumerate() {
@@ -104,9 +106,12 @@ pub fn translate(
     let (inline, checks_bounds, unsafety) =
         (inline_mode(attributes, options), !options.is_unchecked, signature.unsafety);
     let (warp_size, is_library) = (optional(options.warp_size), options.is_library);
+    // Intrinsics check nothing, so no other crate may claim to be the library.
+    let proof = is_library.then(|| quote!(let () = ::lanewright::IS_LIBRARY;));
     let definition = quote!({
-        use __p::{KnownEquality as _, KnownOperator as _, KnownPrimitive as _, KnownType as _, Named as _};
+        use __p::{KnownEquality as _, KnownOperator as _, KnownOrder as _, KnownPrimitive as _, KnownType as _, Named as _};
         use __p::{Otherwise as _, Peel as _, Peeled as _};
+        #proof
         #typed_slots
         let __result = __p::Slot::<#result_type>::new();
         #(let #slots = __p::Slot::new();)*

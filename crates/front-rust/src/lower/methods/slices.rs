@@ -4,7 +4,7 @@ use lanewright_ir::{IntCondition::*, Op, Value};
 
 use super::{Found, Lowered, Lowerer, Place, Typed};
 use crate::Type;
-use crate::types::Adaptor;
+use crate::types::{Adaptor, RecordKind};
 
 impl Lowerer {
     pub(super) fn slice_method(
@@ -54,6 +54,11 @@ impl Lowerer {
             }
             ("contains", [wanted]) => {
                 let wanted = self.deref(wanted)?;
+                if wanted.ty.contains(&|ty| matches!(ty.kind(), Some(RecordKind::Struct(_) | RecordKind::Enum(..)))) {
+                    return Err(
+                        self.error("`contains` cannot see this type's `==`; write `.iter().any(|it| *it == ..)`")
+                    );
+                }
                 let is_absent = self.test(|this, found| {
                     this.count_up(length, |this, index| {
                         let element = this.element(slice, index);
