@@ -131,7 +131,7 @@ mod tests {
             ("LANEWRIGHT_POSE_AS_GPU", "1"),
             ("LANEWRIGHT_DUMP", "some folder"),
         ];
-        let Settings { path, threads, tuning, poses_as_gpu } = read(&variables).unwrap();
+        let Settings { path, threads, tuning, poses_as_gpu, .. } = read(&variables).unwrap();
         assert!(poses_as_gpu);
         assert_eq!((path, threads), (Some(CpuPath::Interpreter), NonZeroUsize::new(3)));
         assert_eq!((tuning.level, tuning.dump), (Level::O1, Some("some folder".into())));
