@@ -13,7 +13,7 @@ pub fn list(settings: Settings) -> Result<()> {
         };
         format!("{number}  {}  {size}  {}\n", device.kind().name(), device.name())
     };
-    output::print(&Device::new(settings)?.all().enumerate().map(line).collect::<String>())
+    output::print(Device::new(settings)?.all().enumerate().map(line).collect::<String>())
 }
 
 /// The device with this number in the list, or the first of this kind.

@@ -11,7 +11,7 @@ use crate::failure::{Result, tell};
 use crate::{output, report};
 
 pub fn opt(command: &Opt, settings: Settings) -> Result<()> {
-    let Some(source) = &command.source else { return output::print(&list()) };
+    let Some(source) = &command.source else { return output::print(list()) };
     let launch = command.launch.is_given().then(|| facts(command, source, &settings)).transpose()?;
     let mut tuning = source.tuned(settings).tuning;
     tuning.target = Target::new(command.target);
@@ -31,7 +31,7 @@ pub fn opt(command: &Opt, settings: Settings) -> Result<()> {
     if command.statistics {
         report::tell_statistics(&module);
     }
-    output::deliver(command.output.as_deref(), &module.to_string())
+    output::deliver(command.output.as_deref(), module.to_string())
 }
 
 fn list() -> String {

@@ -88,6 +88,19 @@ fn results_are_printed_when_none_is_saved() {
 }
 
 #[test]
+fn what_is_written_for_other_compilers_runs_in_place_of_its_source() {
+    let folder = Folder::new();
+    folder.write("primes.cl", include_str!("../../../examples/primes.cl"));
+    for (target, file) in [("spirv", "out.spv"), ("spirv --pointer-bits 32", "narrow.spv"), ("opencl-c", "out.cl")] {
+        folder.succeeds(&format!("compile primes.cl --target {target} -o {file}"));
+        assert_eq!(folder.succeeds(&format!("run {file} --global 10000 --arg count=zeros:1")), "count = [1229]\n");
+    }
+    folder.write("cut.spv", &folder.read("out.spv")[..102]);
+    folder.fails("compile cut.spv --target ir", 1, "truncated");
+    folder.fails("compile out.spv --target ir --spec-constant 7=1", 2, "7");
+}
+
+#[test]
 fn every_kind_of_parameter_and_build_option_is_taken() {
     let folder = Folder::new();
     folder.write("pair.h", "typedef struct { short a; short b; } Pair;");

@@ -28,7 +28,7 @@ use lanewright_ir::{Diagnostics, Module};
 use binary::Binary;
 pub use binary::is_spirv;
 use fault::Fault;
-pub use support::{EXTENSIONS, NEWEST_MINOR_VERSION};
+pub use support::NEWEST_MINOR_VERSION;
 use unit::Unit;
 
 /// A module, with the values that the host has given its specialization constants.

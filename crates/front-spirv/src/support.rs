@@ -9,7 +9,7 @@ use crate::fault::{Fault, Result, unsupported};
 /// Of version 1.
 pub const NEWEST_MINOR_VERSION: u8 = 4;
 
-pub const EXTENSIONS: &[&str] = &[
+const EXTENSIONS: &[&str] = &[
     "SPV_INTEL_arbitrary_precision_integers",
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",

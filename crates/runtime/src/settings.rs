@@ -152,6 +152,7 @@ mod tests {
             ("LANEWRIGHT_POSE_AS_GPU", "yes"),
             ("LANEWRIGHT_THREADS", "0"),
             ("LANEWRIGHT_THREADS", "1000000"),
+            ("LANEWRIGHT_OPENCL", "ptx"),
         ] {
             let message = read(&[(name, value)]).unwrap_err().message;
             assert!(message.starts_with(&format!("{name}={value} ")), "{message}");

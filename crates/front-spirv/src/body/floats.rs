@@ -17,7 +17,7 @@ impl Body<'_, '_> {
             Op::FSub => ir::Op::FSub,
             Op::FMul | Op::VectorTimesScalar => ir::Op::FMul,
             Op::FDiv => ir::Op::FDiv,
-            _ => return self.from_library(this),
+            _ => return self.call_library_for(this),
         };
         let mut flags = self.unit.annotations.of(this.id).flags - Flags::NO_SIGNED_WRAP - Flags::NO_UNSIGNED_WRAP;
         if self.unit.contracts && matches!(op, ir::Op::FAdd | ir::Op::FSub | ir::Op::FMul) {
@@ -35,7 +35,7 @@ impl Body<'_, '_> {
     }
 
     /// `OpDot`, `OpFRem` and `OpFMod`.
-    fn from_library(&mut self, this: &Computation) -> Result<Parts> {
+    fn call_library_for(&mut self, this: &Computation) -> Result<Parts> {
         let (left, right) = self.pair(this.operands)?;
         let (args, overload) = (self.wholes(this.operands)?, overload(&left.ty, true)?);
         if this.op == Op::Dot && overload.width > 4 && left.ty.is_float() {

@@ -106,7 +106,6 @@ impl<'b, 'a> Body<'b, 'a> {
         self.define(id, computation.ty, parts)
     }
 
-    #[expect(clippy::type_complexity, reason = "it is only a method")]
     fn family(op: Op) -> Option<fn(&mut Self, &Computation) -> Result<Parts>> {
         use Op::*;
         let within = |first: Op, last: Op| (first..=last).contains(&op);

@@ -30,8 +30,11 @@ pub struct Loaded {
     program: Arc<Program>,
     /// The program has variables that its kernels share, so all are built together, once.
     is_whole: bool,
-    built: Mutex<HashMap<(FunctionId, Option<LaunchFacts>), Arc<Built>>>,
+    built: Mutex<HashMap<Variant, Arc<Built>>>,
 }
+
+/// A kernel, and the launch that it is specialized on, if any.
+type Variant = (FunctionId, Option<LaunchFacts>);
 
 struct Built {
     /// A launch holds the lock from setting the first argument to its end.
