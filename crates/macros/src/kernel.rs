@@ -100,13 +100,13 @@ fn check_signature(function: &ItemFn) -> Result<(&Type, Vec<&PatType>)> {
     if let ReturnType::Type(_, ty) = &function.sig.output {
         return Err(Error::new_spanned(ty, "a kernel returns nothing; write its results to a `&mut` slice"));
     }
-    let typed = |input| match input {
-        &FnArg::Typed(ref param) => Ok(param),
+    let typed = function.sig.inputs.iter().map(|input| match input {
+        FnArg::Typed(param) => Ok(param),
         FnArg::Receiver(_) => {
             Err(Error::new_spanned(input, "a kernel is a free function; pass the value as an argument"))
         }
-    };
-    let mut params = function.sig.inputs.iter().map(typed).collect::<Result<Vec<_>>>()?;
+    });
+    let mut params = typed.collect::<Result<Vec<_>>>()?;
     if params.is_empty() {
         let message = "a kernel's first parameter is its index, such as `i: usize`, or its `Group`";
         return Err(Error::new_spanned(&function.sig, message));

@@ -100,8 +100,8 @@ fn scan_tiles<T: Element + Copy, C: Combine<T>>(
     });
     if let Some(whole) = output.get_mut(start..start + RUN) {
         #[unroll]
-        for k in 0..RUN {
-            whole[k] = results[k];
+        for (k, result) in results.into_iter().enumerate() {
+            whole[k] = result;
         }
     } else {
         #[unroll]

@@ -1,5 +1,6 @@
 //! The extent and the strides of a view.
 
+#![expect(clippy::needless_range_loop, reason = "an axis indexes several arrays alike")]
 #![expect(unsafe_code, reason = "a stride describes itself")]
 
 use lanewright_front_rust::{Datum, References, Type};

@@ -103,10 +103,8 @@ impl<'a, T> Raw<'a, T> {
     fn part(self, Range { start, end }: Range<usize>) -> Self {
         assert!(start <= end && end <= self.elements.len(), "range out of bounds");
         // SAFETY: the start is within the elements, or at their end.
-        Raw {
-            elements: NonNull::slice_from_raw_parts(unsafe { self.elements.cast::<T>().add(start) }, end - start),
-            ..self
-        }
+        let first = unsafe { self.elements.cast::<T>().add(start) };
+        Raw { elements: NonNull::slice_from_raw_parts(first, end - start), ..self }
     }
 
     fn cast<U>(self) -> Raw<'a, U> {

@@ -228,6 +228,7 @@ fn a_buffer_or_an_event_of_another_device_is_refused() {
 }
 
 #[test]
+#[expect(clippy::print_literal, reason = "a literal is one of the arguments that are tried")]
 fn a_kernel_prints_as_the_host_does() {
     #[kernel]
     fn show(i: usize, x: f32, bytes: &[u8]) {
