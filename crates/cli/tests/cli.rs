@@ -97,7 +97,7 @@ fn what_is_written_for_other_compilers_runs_in_place_of_its_source() {
     }
     folder.write("cut.spv", &folder.read("out.spv")[..102]);
     folder.fails("compile cut.spv --target ir", 1, "truncated");
-    folder.fails("compile out.spv --target ir --spec-constant 7=1", 2, "7");
+    folder.fails("compile out.spv --target ir --spec-constant 7=1", 1, "7");
 }
 
 #[test]
