@@ -105,7 +105,7 @@ fn buffer(text: &str, element: Option<Element>, element_size: u64) -> Attempt<Bo
 }
 
 fn value(text: &str, element: Option<Element>, size: usize) -> Attempt<Vec<u8>> {
-    if text.ends_with(".npy") {
+    if Path::new(text).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
         let (_, bytes) = array::read(Path::new(text), element, size.max(1) as u64)?;
         return if bytes.len() == size {
             Ok(bytes)

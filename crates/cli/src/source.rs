@@ -73,7 +73,7 @@ impl Source {
         if read.map_err(|error| Failure::input(format!("cannot read {name}: {error}")))? as u64 > MAX_BYTES {
             return Err(Failure::input(format!("{name} is larger than the limit of 64 MiB")));
         }
-        if is_spirv(&bytes) || self.file.extension().is_some_and(|extension| extension == "spv") {
+        if is_spirv(&bytes) || self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv")) {
             let constants = specialization_constants(&name.to_string(), &bytes)?;
             let values = self.spec_constants.iter().map(|assignment| specialization(assignment, &constants));
             return Ok(Contents::SpirV(bytes, values.collect::<Result<_>>()?));

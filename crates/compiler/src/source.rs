@@ -35,8 +35,8 @@ impl Source<'_> {
             Source::SpirV { bytes, specializations } => {
                 (Input { name, bytes, specializations }.compile(options)?, Diagnostics::default())
             }
-            Source::Text(text) if Path::new(name).extension().is_some_and(|extension| extension == "lir") => {
-                (lanewright_ir::parse(name, text)?, Diagnostics::default())
+            Source::Text(text) if Path::new(name).extension().is_some_and(|it| it.eq_ignore_ascii_case("lir")) => {
+                (lanewright_ir::parse(name, text.trim_start_matches('\u{feff}'))?, Diagnostics::default())
             }
             Source::Text(text) => {
                 let output = lanewright_front_clc::compile(name, text, options)?;
