@@ -28,6 +28,11 @@ pub enum Command {
     Opt(Opt),
     /// List the devices
     Devices,
+    /// Print a shell's script for completing this command
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff
+    #[command(alias = "manual")]
+    Man,
 }
 
 #[derive(Args)]

@@ -8,6 +8,7 @@ mod devices;
 mod export;
 mod failure;
 mod faults;
+mod manual;
 mod number;
 mod opt;
 mod output;
@@ -38,5 +39,7 @@ fn execute() -> Result<()> {
         Command::Run(command) => run::run(&command, settings),
         Command::Opt(command) => opt::opt(&command, settings),
         Command::Devices => devices::list(settings),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man => manual::man(),
     }
 }
