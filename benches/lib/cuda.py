@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from workload import Launch, Local, Out, Same
 
-Handle, Address, Size = C.c_void_p, C.c_uint64, C.c_size_t
+Handle = C.c_void_p
+Address = C.c_uint64
+Size = C.c_size_t
 
 
 class Gpu:
@@ -80,12 +82,16 @@ class Job:
 
     def check(self, function: Handle) -> None:
         for index, start in self.starts.items():
-            self.gpu.call("cuMemcpyHtoDAsync_v2", self.buffers[index], Handle(start.ctypes.data), Size(start.nbytes), None)
+            self.gpu.call(
+                "cuMemcpyHtoDAsync_v2", self.buffers[index], Handle(start.ctypes.data), Size(start.nbytes), None
+            )
         self.run(function)
         for index, arg in enumerate(self.launch.args):
             if isinstance(arg, Out):
                 got = np.empty(arg.expected.size, arg.expected.dtype)
-                self.gpu.call("cuMemcpyDtoHAsync_v2", Handle(got.ctypes.data), self.buffers[index], Size(got.nbytes), None)
+                self.gpu.call(
+                    "cuMemcpyDtoHAsync_v2", Handle(got.ctypes.data), self.buffers[index], Size(got.nbytes), None
+                )
                 self.gpu.call("cuStreamSynchronize", None)
                 if fault := arg.mismatch(got):
                     raise RuntimeError(f"argument {index}: {fault}")

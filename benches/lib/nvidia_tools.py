@@ -73,7 +73,7 @@ def assemble(ptx: str, architecture: str) -> Assembled:
     with tempfile.TemporaryDirectory() as scratch:
         source, binary = Path(scratch, "in.ptx"), Path(scratch, "out.cubin")
         source.write_text(ptx)
-        command = [TOOLKIT / "bin" / "ptxas", "-v", f"-arch={architecture}", source, "-o", binary]
+        command: list[str | Path] = [TOOLKIT / "bin" / "ptxas", "-v", f"-arch={architecture}", source, "-o", binary]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         if done.returncode:
             raise RuntimeError(done.stdout)
