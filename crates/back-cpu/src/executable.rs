@@ -25,6 +25,11 @@ impl Executable {
         Ok(Executable { pages: pages.make_exec()?, flushes_subnormals: false, interface, spill_bytes })
     }
 
+    /// Where the code lies.
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.pages.as_ptr().addr()..self.pages.as_ptr().addr() + self.pages.len()
+    }
+
     /// Lets arithmetic take subnormal operands and results for zero, which some CPUs do many times faster.
     pub fn flushing_subnormals(self, flushes_subnormals: bool) -> Executable {
         Executable { flushes_subnormals, ..self }

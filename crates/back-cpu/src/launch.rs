@@ -1,14 +1,14 @@
 //! Cuts a launch into tiles, and runs them.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cranelift_entity::EntityRef;
 use lanewright_ir::{Argument, Global, KernelFailure, NdRange};
 use memmap2::MmapMut;
 
 use crate::frame::{self, Word};
-use crate::{Error, Executable};
+use crate::{Error, Executable, Overrun};
 
 const PAGE: usize = 4096;
 
@@ -21,6 +21,8 @@ pub struct Launch {
     global: [u64; 3],
     tile: [u64; 3],
     tile_counts: [u64; 3],
+    /// For each site of checked code.
+    overruns: Mutex<Vec<Option<Overrun>>>,
 }
 
 /// The memory in which one thread runs tiles. It grows to suit each launch.
@@ -42,12 +44,16 @@ impl Launch {
         let range = &executable.interface.axis.turn_range(range);
         let mut frame = executable.interface.frame.clone();
         let mut words = vec![0; frame.word_count];
-        for (index, argument) in arguments.iter().enumerate() {
-            words[frame.index(Word::Argument(index))] = match *argument {
+        let sizes = arguments
+            .iter()
+            .filter(|_| executable.interface.checks.is_some())
+            .map(|it| Argument::Scalar(size_of_argument(*it)));
+        for (index, argument) in arguments.iter().copied().chain(sizes).enumerate() {
+            words[frame.index(Word::Argument(index))] = match argument {
                 Argument::Scalar(bits) | Argument::Memory { address: bits, .. } => bits,
                 Argument::Local(bytes) => frame.reserve(bytes, frame::ALIGNMENT)?.into(),
             };
-            if let Argument::Memory { size, .. } = *argument {
+            if let Argument::Memory { size, .. } = argument {
                 words[frame.index(Word::ArgumentSize(index))] = size;
             }
         }
@@ -66,7 +72,13 @@ impl Launch {
         // A masked vector may be read whole where it straddles the end of the last variable.
         let frame_bytes = frame.size as usize + frame::ALIGNMENT as usize;
         words[frame.index(Word::FrameSize)] = frame_bytes as u64;
-        Ok(Launch { executable, words, frame_bytes, global, tile, tile_counts })
+        let overruns = Mutex::new(vec![None; executable.interface.checks.as_ref().map_or(0, |(_, sites)| sites.len())]);
+        Ok(Launch { executable, words, frame_bytes, global, tile, tile_counts, overruns })
+    }
+
+    /// What checked code has refused to do so far.
+    pub fn overruns(&self) -> Vec<Overrun> {
+        self.overruns.lock().unwrap_or_else(PoisonError::into_inner).iter().flatten().cloned().collect()
     }
 
     /// Tasks are independent, but a work-group may wait for an earlier one, so they must start in ascending order.
@@ -77,7 +89,7 @@ impl Launch {
     /// # Safety
     ///
     /// The executable was compiled for facts that hold of this launch, the arguments have the kinds of the kernel's
-    /// parameters, and their memory is alive. The kernel stays within it: nothing checks its accesses.
+    /// parameters, and their memory is alive. The kernel stays within it: only checked code sees to that itself.
     #[allow(unsafe_code)]
     pub unsafe fn run(&self, tasks: Range<u64>, arena: &mut Arena) -> Result<(), KernelFailure> {
         let interface = &self.executable.interface;
@@ -86,6 +98,7 @@ impl Launch {
         let memory = arena.words(below + self.frame_bytes)?;
         let first_word = below / 8;
         memory[first_word..][..self.words.len()].copy_from_slice(&self.words);
+        interface.checks.iter().for_each(|(records, _)| records.clear(&mut memory[first_word..]));
         let [columns, rows, _] = self.tile_counts;
         let mut index = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
         let granules: [u64; 3] = std::array::from_fn(|axis| self.tile[axis].div_ceil(tiling.granule()[axis].into()));
@@ -112,6 +125,13 @@ impl Launch {
                 }
             }
         }
+        if let Some((records, sites)) = &interface.checks {
+            records.collect(
+                &memory[first_word..],
+                sites,
+                &mut self.overruns.lock().unwrap_or_else(PoisonError::into_inner),
+            );
+        }
         Ok(())
     }
 }
@@ -130,4 +150,12 @@ impl Arena {
 
 fn without_location(message: String) -> KernelFailure {
     KernelFailure { message, location: "the launch".to_owned() }
+}
+
+/// The bytes that it points to.
+pub fn size_of_argument(argument: Argument) -> u64 {
+    match argument {
+        Argument::Scalar(_) => 0,
+        Argument::Memory { size, .. } | Argument::Local(size) => size,
+    }
 }

@@ -8,14 +8,17 @@ mod executable;
 mod frame;
 mod graph;
 mod launch;
+mod overruns;
 mod regalloc;
 mod vectorize;
 mod vir;
 mod x86;
 
 pub use executable::Executable;
-use lanewright_ir::{FunctionId, LaunchFacts, Module};
-pub use launch::{Arena, Launch};
+use lanewright_ir::{FunctionId, LaunchFacts, Location, Module};
+pub use launch::{Arena, Launch, size_of_argument};
+pub use overruns::Overrun;
+pub use vectorize::{Object, Observation, Observations, Observed, OneLane, Parting, Pattern, Site, Spread};
 pub use x86::Isa;
 
 /// Compiles a kernel that has been through the optimizer's CPU stage, for launches of which `facts` hold.
@@ -32,12 +35,13 @@ pub fn compile_with(
 ) -> Result<Compiled, Error> {
     let (program, interface) =
         vectorize::vectorize(module, &module.functions[kernel], facts, isa.targets(), overrides)?;
-    let code = x86::generate(program, cfg!(debug_assertions) || overrides.check_allocation)?;
+    let code = x86::generate(program, cfg!(debug_assertions) || overrides.check_allocation, overrides.observes)?;
     let files = Module { files: module.files.clone(), ..Module::default() };
     Ok(Compiled { code, interface, isa, files })
 }
 
-/// Takes choices away from the cost model, so that tests reach every layout. Results never depend on these.
+/// Takes choices away from the cost model, so that tests reach every layout, and asks for more than plain code.
+/// A sound kernel's results never depend on these.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overrides {
     /// At most this many lanes, and as many as possible.
@@ -46,6 +50,10 @@ pub struct Overrides {
     pub gang: Option<u32>,
     /// Runs the register allocation checker, as debug builds always do.
     pub check_allocation: bool,
+    /// Each access is tested first, and one that would leave its object becomes an [`Overrun`].
+    pub checks_bounds: bool,
+    /// Keeps what [`Compiled::observations`] and [`Compiled::spills`] give.
+    pub observes: bool,
 }
 
 /// Machine code that is not yet in executable memory, and need not suit this machine.
@@ -61,6 +69,25 @@ impl Compiled {
     /// The code as assembly, after a comment on how work-items map to lanes.
     pub fn listing(&self) -> String {
         format!("# {}\n{}", self.interface.summary, self.code.listing(|location| self.files.describe(location)))
+    }
+
+    /// How work-items map to lanes, in words.
+    pub fn summary(&self) -> &str {
+        &self.interface.summary
+    }
+
+    /// Each label and instruction, with where it came from.
+    pub fn lines(&self) -> Vec<(String, Location)> {
+        self.code.lines()
+    }
+
+    pub fn observations(&self) -> &Observations {
+        &self.interface.observations
+    }
+
+    /// One for each move of a register to or from memory that the kernel does not ask for, on a path that is not rare.
+    pub fn spills(&self) -> &[Location] {
+        &self.code.spills
     }
 
     pub fn load(self) -> Result<Executable, Error> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser};
-use lanewright_compiler::{Architecture, Level, NEWEST_SPIRV_MINOR_VERSION, SUB_GROUP_SIZES, Target};
+use lanewright_compiler::{Architecture, Check, Isa, Level, NEWEST_SPIRV_MINOR_VERSION, SUB_GROUP_SIZES, Target};
 use lanewright_ir::TargetKind;
 use lanewright_opt::Pass;
 use lanewright_runtime::{Settings, Shape};
@@ -26,6 +26,11 @@ pub enum Command {
     /// Print the IR after chosen passes of the optimizer, or after all for a target
     #[command(after_help = BUILD_OPTIONS)]
     Opt(Opt),
+    /// Tell what keeps a kernel from vector speed, line by line
+    #[command(after_help = BUILD_OPTIONS)]
+    Explain(Explain),
+    /// Run any OpenCL program on this driver, with checks or a profile
+    Exec(Exec),
     /// List the devices
     Devices,
     /// Print a shell's script for completing this command
@@ -107,6 +112,36 @@ pub struct Opt {
 }
 
 #[derive(Args)]
+pub struct Explain {
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub launch: Launch,
+    /// The instruction set [default: this CPU's]
+    #[arg(long, value_name = "avx512|avx2", value_parser = isa)]
+    pub target: Option<Isa>,
+    /// Write one web page, with source, IR and machine code side by side
+    #[arg(long, value_name = "OUT")]
+    pub html: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Exec {
+    /// Check each launch, and fail if a check fires [default: LANEWRIGHT_CHECK]
+    #[arg(long, value_name = "bounds|all", value_parser = |name: &str| Check::named(name).ok_or("the modes are bounds and all"))]
+    pub check: Option<Check>,
+    /// End with a table of kernels, and name them for Linux's perf
+    #[arg(long)]
+    pub profile: bool,
+    /// Profile, and write a trace that Perfetto opens
+    #[arg(long, value_name = "OUT.json")]
+    pub trace: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    pub program: Vec<OsString>,
+}
+
+#[derive(Args)]
 pub struct Source {
     /// OpenCL C (.cl), SPIR-V (.spv) or text IR (.lir)
     pub file: PathBuf,
@@ -171,7 +206,9 @@ pub struct Assignment {
 
 /// Exits with status 2 and a message if the command line is wrong.
 pub fn parse() -> Command {
-    Command::parse_from(std::env::args_os().map(wrap_build_option))
+    // The words after `exec` are another program's.
+    let is_exec = std::env::args_os().nth(1).is_some_and(|word| word == "exec");
+    Command::parse_from(std::env::args_os().map(|word| if is_exec { word } else { wrap_build_option(word) }))
 }
 
 /// OpenCL spells long options with one dash, which the parser would take for a run of short ones.
@@ -186,6 +223,10 @@ fn wrap_build_option(word: OsString) -> OsString {
 
 fn level(text: &str) -> Result<Level, &'static str> {
     Settings::parse_level(text).ok_or("the levels are 0, 1 and 2")
+}
+
+fn isa(name: &str) -> Result<Isa, &'static str> {
+    [Isa::Avx512, Isa::Avx2].into_iter().find(|isa| isa.name() == name).ok_or("the targets are avx512 and avx2")
 }
 
 fn one_of(text: &str, choices: &[u32]) -> Result<u32, String> {

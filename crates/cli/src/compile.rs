@@ -61,7 +61,7 @@ impl Assumed {
         Ok(Assumed { range, facts, has_all_arguments: given.iter().all(Option::is_some) })
     }
 
-    fn comments(&self, mark: &str, launch: &Launch) -> String {
+    pub fn comments(&self, mark: &str, launch: &Launch) -> String {
         let (range, note) = (&self.range, |is_assumed: bool| if is_assumed { " (assumed)" } else { "" });
         let (global, local) = (sizes(range, range.global), sizes(range, range.local.map(u64::from)));
         let mut text = format!("{mark} --global {global}{}\n", note(launch.global.is_none()));

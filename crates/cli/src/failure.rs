@@ -44,7 +44,7 @@ pub fn tell(message: impl Display) {
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
         match error.kind {
-            ErrorKind::Source => Failure { status: Status::Input, text: error.message },
+            ErrorKind::Source | ErrorKind::CheckFailed => Failure { status: Status::Input, text: error.message },
             ErrorKind::Setting | ErrorKind::BuildOptions => Failure::new(Status::Usage, error),
             ErrorKind::Internal => Failure::new(Status::OurBug, error),
             _ => Failure::input(error),

@@ -9,7 +9,7 @@ pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
     use std::sync::atomic::{AtomicBool, Ordering};
 
     const MESSAGE: &str = "error: the kernel read or wrote outside its buffers\n\
-        help: check --global and the buffers' sizes; with LANEWRIGHT_CPU=interpreter, the message names the line\n";
+        help: check --global and the buffers' sizes; with LANEWRIGHT_CHECK=bounds, the message names the line\n";
 
     extern "C" fn on_fault(_: libc::c_int) {
         static REPORTED: AtomicBool = AtomicBool::new(false);
@@ -39,4 +39,13 @@ pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
 #[cfg(not(unix))]
 pub fn blaming_the_kernel<T>(launch: impl FnOnce() -> T) -> T {
     launch()
+}
+
+/// For the time that this process only waits for another.
+pub fn ignore_interrupts() {
+    #[cfg(unix)]
+    // SAFETY: no handler is installed.
+    unsafe {
+        libc::signal(libc::SIGINT, libc::SIG_IGN);
+    }
 }

@@ -18,6 +18,8 @@ pub fn run(command: &Run, settings: Settings) -> Result<()> {
     let saves: Vec<Save> = command.saves.iter().map(|save| Save::new(&kernel, &bound, save)).collect::<Result<_>>()?;
 
     let arguments: Vec<Argument> = bound.iter().map(|bound| bound.argument.clone()).collect();
+    let constants = kernel.params().iter().zip(&bound).filter(|(param, _)| param.is_const);
+    constants.filter_map(|(_, bound)| bound.array()).for_each(|(_, buffer)| buffer.forbid_writes_by_kernels());
     launch(&kernel, &command.launch.shape(&[]), &arguments)?;
     report::tell_about_passes(program.device().tuning(), program.module());
 

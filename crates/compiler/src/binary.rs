@@ -17,6 +17,7 @@ use lanewright_ir::Diagnostics;
 use lanewright_opt::Config;
 
 use crate::steering::Steering;
+use crate::texts::KeptText;
 use crate::{Error, Object, Program, contain_panic};
 
 /// As in PNG, the first byte and the line ends show a file that was handled as text.
@@ -40,6 +41,10 @@ impl Binary {
         };
         let mut text = format!("{kind} {}\n", steering.0);
         write!(text, "{module}").expect("a string takes any text");
+        if let Binary::Executable(program) = self {
+            // Applications cache binaries, and a report from a cached one should still quote its source.
+            text.extend(program.text.as_ref().map(KeptText::to_comments));
+        }
         let checksum = crc32fast::hash(text.as_bytes());
         [&MAGIC[..], &VERSION.to_le_bytes(), &checksum.to_le_bytes(), text.as_bytes()].concat()
     }
@@ -51,11 +56,12 @@ impl Binary {
         let (steering, warnings) = (Steering(steering.to_owned()), Diagnostics::default());
         let module = contain_panic(|| "the loading of a binary".into(), || lanewright_ir::parse("<binary>", text))??;
         match kind {
-            "object" => Ok(Binary::Object(Arc::new(Object { module, warnings, steering }))),
-            "library" => Ok(Binary::Library(Arc::new(Object { module, warnings, steering }))),
+            "object" => Ok(Binary::Object(Arc::new(Object { module, warnings, steering, text: None }))),
+            "library" => Ok(Binary::Library(Arc::new(Object { module, warnings, steering, text: None }))),
             "executable" => {
                 let config = steering.applied_to(tuning);
-                Ok(Binary::Executable(Arc::new(Program::complete(module, warnings, steering, config)?)))
+                let program = Program::complete(module, warnings, steering, config)?;
+                Ok(Binary::Executable(Arc::new(Program { text: KeptText::from_comments(text), ..program })))
             }
             _ => Err(damaged()),
         }

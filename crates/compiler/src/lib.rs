@@ -9,6 +9,7 @@
 
 mod binary;
 mod error;
+mod explain;
 mod object;
 mod opencl;
 mod optimize;
@@ -17,10 +18,12 @@ mod ptx;
 mod source;
 mod steering;
 mod target;
+mod texts;
 mod usage;
 
 pub use binary::Binary;
 pub use error::{Error, contain_panic};
+pub use explain::{Explanation, Finding, Line, Note};
 pub use lanewright_back_cpu::Isa;
 pub use lanewright_back_opencl::{Entry, Settings as ExportSettings};
 pub use lanewright_back_ptx::{Architecture, Ptx};
@@ -28,7 +31,7 @@ pub use lanewright_front_clc::{Capability, EXTENSIONS, FEATURES, Options, SUB_GR
 pub use lanewright_front_spirv::{
     NEWEST_MINOR_VERSION as NEWEST_SPIRV_MINOR_VERSION, SpecializationConstant, is_spirv,
 };
-pub use lanewright_opt::{Config as Tuning, InlineMode, Level};
+pub use lanewright_opt::{Check, Config as Tuning, InlineMode, Level};
 pub use object::Object;
 pub use opencl::{Export, Exported};
 pub use optimize::{Experiment, Optimized, add_text_pass};
@@ -36,4 +39,5 @@ pub use program::{Program, tune};
 pub use ptx::PtxRequest;
 pub use source::{Source, specialization_constants};
 pub use target::Target;
+pub use texts::Texts;
 pub use usage::Usage;

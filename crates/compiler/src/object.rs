@@ -1,11 +1,14 @@
 //! Separate compilation: source files that are compiled one by one, and linked later.
 
+use std::time::Instant;
+
 use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, Linkage, Module};
 use lanewright_opt::Config;
 
 use crate::program::link_builtins;
 use crate::steering::Steering;
+use crate::texts::KeptText;
 use crate::{Error, Program, Source, contain_panic, tune};
 
 /// One or more source files before the common stage. It may use what it does not define.
@@ -15,6 +18,7 @@ pub struct Object {
     pub(crate) module: Module,
     pub warnings: Diagnostics,
     pub(crate) steering: Steering,
+    pub(crate) text: Option<KeptText>,
 }
 
 impl Object {
@@ -26,12 +30,17 @@ impl Object {
         options: &Options,
         tuning: &Config,
     ) -> Result<Object, Error> {
-        let config = tune(tuning, options)?;
+        let (config, source) = (tune(tuning, options)?, source.into());
         let stages = || {
-            let (mut module, warnings) = source.into().translate_object(file_name, headers, options)?;
+            let (mut module, warnings) = source.translate_object(file_name, headers, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
             link_builtins(&mut module, &config)?;
-            Ok(Object { module, warnings, steering: Steering::of(options) })
+            Ok(Object {
+                module,
+                warnings,
+                steering: Steering::of(options),
+                text: KeptText::of(file_name, source, &config),
+            })
         };
         contain_panic(|| format!("the compilation of {file_name}"), stages)?
     }
@@ -42,14 +51,18 @@ impl Object {
         // Functions that were compiled apart may turn out to call each other.
         lanewright_ir::verify(&module).map_err(|fault| Error::input(fault.message))?;
         let steering = Steering::join(objects.iter().map(|object| &object.steering));
-        Ok(Object { module, warnings: Diagnostics::default(), steering })
+        // Several sources may have one name, and then a line could be quoted from the wrong one.
+        let text = if let [only] = objects { only.text.clone() } else { None };
+        Ok(Object { module, warnings: Diagnostics::default(), steering, text })
     }
 
     /// Runs the common stage on the kernels, and on what they use, which must all be defined.
     pub fn into_program(mut self, tuning: &Config) -> Result<Program, Error> {
         let helpers = self.module.functions.values_mut().filter(|function| function.kernel.is_none());
         helpers.filter(|function| function.is_defined()).for_each(|function| function.linkage = Linkage::Internal);
-        let config = self.steering.applied_to(tuning);
-        contain_panic(|| "the link".into(), || Program::finish(self.module, self.warnings, self.steering, config))?
+        let (config, began) = (self.steering.applied_to(tuning), Instant::now());
+        let finish = || Program::finish(self.module, self.warnings, self.steering, config);
+        let program = contain_panic(|| "the link".into(), finish)??;
+        Ok(Program { text: self.text, build_time: began.elapsed(), ..program })
     }
 }

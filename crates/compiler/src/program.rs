@@ -1,14 +1,16 @@
 //! Runs the stages in order.
 
 use std::fmt::Display;
+use std::time::{Duration, Instant};
 
-use lanewright_back_cpu::{Compiled, Isa};
+use lanewright_back_cpu::{Compiled, Isa, Overrides};
 use lanewright_front_clc::Options;
 use lanewright_ir::{Diagnostics, FunctionId, LaunchFacts, Linkage, Module, Op, TargetKind};
-use lanewright_opt::{Config, InlineMode, Level};
+use lanewright_opt::{Check, Config, InlineMode, Level};
 
 use crate::opencl::Unlinked;
 use crate::steering::Steering;
+use crate::texts::KeptText;
 use crate::usage::{operations, reachable_functions};
 use crate::{Error, Source, contain_panic};
 
@@ -20,6 +22,9 @@ pub struct Program {
     pub(crate) config: Config,
     /// A binary and a linked program lack it.
     pub(crate) unlinked: Option<Unlinked>,
+    pub(crate) text: Option<KeptText>,
+    /// Of the front end and the common stage.
+    pub build_time: Duration,
 }
 
 impl Program {
@@ -30,13 +35,15 @@ impl Program {
         options: &Options,
         tuning: &Config,
     ) -> Result<Program, Error> {
-        let config = tune(tuning, options)?;
+        let (config, source, began) = (tune(tuning, options)?, source.into(), Instant::now());
+        let text = KeptText::of(file_name, source, &config);
         let stages = || {
-            let (mut module, warnings) = source.into().translate(file_name, options)?;
+            let (mut module, warnings) = source.translate(file_name, options)?;
             lanewright_opt::run_before_linking(&mut module, &config)?;
             let unlinked = Some(Unlinked { module: module.clone(), is_relaxed: options.fast_relaxed_math });
             link_builtins(&mut module, &config)?;
-            Ok(Program { unlinked, ..Program::finish(module, warnings, Steering::of(options), config)? })
+            let program = Program::finish(module, warnings, Steering::of(options), config)?;
+            Ok(Program { unlinked, text, build_time: began.elapsed(), ..program })
         };
         contain_panic(|| format!("the build of {file_name}"), stages)?
     }
@@ -60,7 +67,7 @@ impl Program {
         config: Config,
     ) -> Result<Program, Error> {
         refuse_imports(&module)?;
-        Ok(Program { module, warnings, steering, config, unlinked: None })
+        Ok(Program { module, warnings, steering, config, unlinked: None, text: None, build_time: Duration::ZERO })
     }
 
     /// Whether a device may take subnormal numbers for zero.
@@ -80,11 +87,27 @@ impl Program {
         Ok(module)
     }
 
+    /// The code has checks of bounds if the program was tuned for any.
     pub fn compile_for_cpu(&self, kernel: FunctionId, facts: &LaunchFacts, isa: Isa) -> Result<Compiled, Error> {
+        self.compile_for_cpu_with(
+            kernel,
+            facts,
+            isa,
+            Overrides { checks_bounds: self.config.check.is_some(), ..Overrides::default() },
+        )
+    }
+
+    pub(crate) fn compile_for_cpu_with(
+        &self,
+        kernel: FunctionId,
+        facts: &LaunchFacts,
+        isa: Isa,
+        overrides: Overrides,
+    ) -> Result<Compiled, Error> {
         let name = &self.module.functions[kernel].name;
         let stages = || {
             let (module, kernel) = lanewright_opt::run_cpu(&self.module, kernel, facts, &self.config)?;
-            let compiled = lanewright_back_cpu::compile(&module, kernel, facts, isa)?;
+            let compiled = lanewright_back_cpu::compile_with(&module, kernel, facts, isa, overrides)?;
             self.dump(format_args!("{name}.{}.s", isa.name()), || compiled.listing())?;
             Ok(compiled)
         };
@@ -111,7 +134,7 @@ pub(crate) fn link_builtins(module: &mut Module, config: &Config) -> Result<(), 
 /// The user's standing choices, with those of one build's options over them.
 pub fn tune(tuning: &Config, options: &Options) -> Result<Config, Error> {
     let mut config = tuning.clone();
-    if options.opt_disable {
+    if options.opt_disable || config.check == Some(Check::All) {
         config.level = Level::O0;
     }
     if let Some(mode) = &options.inlining {

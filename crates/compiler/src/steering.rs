@@ -43,6 +43,9 @@ impl Steering {
     /// A binary may name a pass that this release no longer has. That option alone is passed over.
     pub fn applied_to(&self, tuning: &Config) -> Config {
         let options = self.0.split_whitespace().filter_map(|word| Options::parse(word).ok());
-        options.fold(tuning.clone(), |config, option| tune(&config, &option).unwrap_or(config))
+        [Options::default()]
+            .into_iter()
+            .chain(options)
+            .fold(tuning.clone(), |config, option| tune(&config, &option).unwrap_or(config))
     }
 }

@@ -76,7 +76,10 @@ impl<'a> Execution<'a> {
         // interpreter has run this launch, and found every access within bounds.
         unsafe { launch.run(0..launch.tasks(), &mut Arena::default()) }
             .map_err(|failure| Fault::error("launch", failure))?;
-        self.results()
+        match launch.overruns().first() {
+            Some(overrun) => Err(Fault::new("a false alarm", format!("{overrun:?}"))),
+            None => self.results(),
+        }
     }
 
     fn results(&self) -> Result<Results, Fault> {

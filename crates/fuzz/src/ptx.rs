@@ -24,8 +24,14 @@ pub fn check_and_write(seeds: Range<u64>, folder: &Path) -> Result<usize> {
         let subject = Subject::new(generate(seed).1).map_err(|fault| anyhow!("{seed}: {fault}"))?;
         for (level, turn) in [Level::O0, Level::O1, Level::O2].into_iter().zip(seed..) {
             let general = turn % 2 == 0;
-            let variant =
-                Variant { level, general, stage: Stage::Ptx, optional_passes: false, checks_allocation: true };
+            let variant = Variant {
+                level,
+                general,
+                stage: Stage::Ptx,
+                optional_passes: false,
+                checks_bounds: false,
+                checks_allocation: true,
+            };
             match subject.check_ptx(variant) {
                 Ok(Some(text)) => fs::write(folder.join(format!("seed_{seed}.{level:?}.ptx")), text)?,
                 Ok(None) => println!("seed {seed}, {variant}: beyond a GPU's limits"),

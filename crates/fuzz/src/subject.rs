@@ -6,7 +6,7 @@ use lanewright_back_cpu::{Compiled, Isa, Overrides, compile, compile_with};
 use lanewright_back_ptx::Architecture;
 use lanewright_front_clc::Options;
 use lanewright_ir::{FunctionId, LaunchFacts, Module, verify};
-use lanewright_opt::{Config, Fuel, Pipelines, run_common, run_cpu};
+use lanewright_opt::{Check, Config, Fuel, Pipelines, run_common, run_cpu};
 
 use crate::case::{Case, Fill, Input};
 use crate::execute::{Execution, Results};
@@ -104,6 +104,7 @@ impl Subject {
             pipelines: pipelines.clone(),
             level: variant.level,
             verify: true,
+            check: variant.checks_bounds.then_some(Check::Bounds),
             fuel: fuel.clone().filter(|_| stage == variant.stage),
             ..Config::default()
         };
@@ -133,7 +134,13 @@ impl Subject {
             kernel,
             &facts,
             isa,
-            Overrides { lanes, gang, check_allocation: variant.checks_allocation },
+            Overrides {
+                lanes,
+                gang,
+                check_allocation: variant.checks_allocation,
+                checks_bounds: variant.checks_bounds,
+                observes: false,
+            },
         );
         let executable = compiled.and_then(Compiled::load).map_err(|error| Fault::error("back end", error))?;
         self.compare(&execution.launch(executable)?)

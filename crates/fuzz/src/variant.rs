@@ -15,6 +15,8 @@ pub struct Variant {
     pub stage: Stage,
     /// The [`OPTIONAL_PASSES`] run too.
     pub optional_passes: bool,
+    /// The machine code checks bounds, and must find nothing.
+    pub checks_bounds: bool,
     /// The register allocation is checked, which takes longer than all the rest.
     pub checks_allocation: bool,
 }
@@ -52,11 +54,21 @@ pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
     let mut variants = Vec::new();
     for stage in stages {
         for level in [Level::O0, Level::O1, Level::O2] {
-            let exact = Variant { level, general: false, stage, optional_passes: false, checks_allocation: true };
+            let exact = Variant {
+                level,
+                general: false,
+                stage,
+                optional_passes: false,
+                checks_bounds: false,
+                checks_allocation: true,
+            };
             variants.push(exact);
             variants.extend((stage != Stage::Common).then_some(Variant { general: true, ..exact }));
             let takes_options = level == Level::O2 && !matches!(stage, Stage::Ptx | Stage::Machine(_, Some(_)));
             variants.extend(takes_options.then_some(Variant { optional_passes: true, ..exact }));
+            let takes_checks =
+                level == Level::O2 && matches!(stage, Stage::Machine(_, None | Some(Layout { gang: 2, .. })));
+            variants.extend(takes_checks.then_some(Variant { checks_bounds: true, ..exact }));
         }
     }
     variants
@@ -77,7 +89,7 @@ impl Variant {
             lower_levels.extend(random.choice(Vec::from_iter(ALL.iter().filter(fits))));
         }
         let mut is_chosen = |variant: &Variant| match *variant {
-            Variant { optional_passes: true, .. } => random.usize(..12) == 0,
+            Variant { optional_passes: true, .. } | Variant { checks_bounds: true, .. } => random.usize(..12) == 0,
             Variant { stage: Stage::Ptx, .. } => random.usize(..12) == 0,
             Variant { level: Level::O2, general: false, stage: Stage::Machine(_, None), .. } => true,
             Variant { level: Level::O2, .. } => random.usize(..ALL.len()) < 3,
@@ -101,8 +113,9 @@ impl Variant {
 
     /// The variants that stop at each stage on the way to this one.
     pub fn earlier(self) -> Vec<Variant> {
-        let common = Variant { general: false, stage: Stage::Common, ..self };
-        let cpu = (self.stage != Stage::Ptx).then_some(Variant { stage: Stage::Cpu, ..self });
+        let unchecked = Variant { checks_bounds: false, ..self };
+        let common = Variant { general: false, stage: Stage::Common, ..unchecked };
+        let cpu = (self.stage != Stage::Ptx).then_some(Variant { stage: Stage::Cpu, ..unchecked });
         [common].into_iter().chain(cpu).take_while(|&variant| variant != self).collect()
     }
 }
@@ -112,6 +125,9 @@ impl Display for Variant {
         write!(formatter, "{:?}, {} facts, ", self.level, if self.general { "general" } else { "exact" })?;
         if self.optional_passes {
             write!(formatter, "optional passes, ")?;
+        }
+        if self.checks_bounds {
+            write!(formatter, "checked bounds, ")?;
         }
         match self.stage {
             Stage::Common => write!(formatter, "interpreted after the common stage"),

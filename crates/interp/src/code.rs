@@ -20,6 +20,8 @@ pub(crate) struct Code {
     pub steps: Vec<Step>,
     /// Where each step came from.
     pub locations: Vec<Location>,
+    /// The operation that each step is for.
+    pub ops: Vec<Op>,
     /// The step that each label stands for.
     pub labels: Vec<usize>,
     /// The register file of a new work-item. Constants and arguments are in place, and no step overwrites them.
@@ -31,6 +33,8 @@ pub(crate) struct Code {
     /// For the step after each call and exchange, registers that say how far a work-item there has come in its function.
     /// They compare as words do. A kernel with no exchange has none.
     pub progress: FxHashMap<usize, Vec<Register>>,
+    /// Of the variables that are held in registers, by the first of those.
+    pub variable_names: FxHashMap<Register, String>,
 }
 
 /// The register file starts with the answers to the work-item queries.
@@ -69,6 +73,17 @@ pub(crate) enum Step {
     Move {
         to: Register,
         from: Register,
+        width: usize,
+    },
+    /// A move from a variable that is held in registers.
+    ReadVariable {
+        to: Register,
+        from: Register,
+        width: usize,
+    },
+    /// Gives those of a function their starting value.
+    ClearVariables {
+        first: Register,
         width: usize,
     },
     Select {

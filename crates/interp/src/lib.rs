@@ -12,6 +12,7 @@
 #![forbid(unsafe_code)]
 
 mod bytes;
+mod check;
 mod code;
 mod group;
 mod image;
@@ -23,6 +24,7 @@ mod work_item;
 use lanewright_ir::{Argument, FunctionId, KernelFailure, Module, NdRange};
 
 pub use bytes::{Input, run_on_bytes};
+pub use check::{Extent, Fault, FaultKind, NEVER_WRITTEN, Sighting, Traits};
 pub use memory::{Region, initialize_variable};
 
 /// Runs a kernel to its end, or to its first failure.
@@ -40,6 +42,33 @@ pub fn run(
     let code = translate::translate(module, kernel, arguments, global_addresses)?;
     let mut group = group::Group::new(module, &code, range, regions);
     points(range.groups()).try_for_each(|id| group.run(id))
+}
+
+/// What a checked run looks for.
+pub struct Checks<'a> {
+    /// One for each region.
+    pub traits: &'a [Traits<'a>],
+    pub only_bounds: bool,
+}
+
+/// Like [`run`], but notes each fault and goes on. An access that would do harm is left out.
+pub fn run_checked(
+    module: &Module,
+    kernel: FunctionId,
+    range: &NdRange,
+    arguments: &[Argument],
+    global_addresses: &[u64],
+    regions: &[Region],
+    checks: Checks,
+) -> (Vec<Fault>, Result<(), KernelFailure>) {
+    let code = match translate::translate(module, kernel, arguments, global_addresses) {
+        Ok(code) => code,
+        Err(failure) => return (Vec::new(), Err(failure)),
+    };
+    let mut group = group::Group::new(module, &code, range, regions);
+    group.checker = Some(check::Checker::new(&code, range, regions, checks.traits, checks.only_bounds));
+    let outcome = points(range.groups()).try_for_each(|id| group.run(id));
+    (group.checker.map(|checker| checker.faults).unwrap_or_default(), outcome)
 }
 
 /// Every point of a box, with `x` changing fastest.

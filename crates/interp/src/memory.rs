@@ -63,7 +63,7 @@ impl Area {
 
     /// The variable that starts nearest to an address.
     #[inline]
-    fn nearest<'a>(&'a self, address: u64, storage: &'a [AtomicU8]) -> Option<Region<'a>> {
+    pub fn nearest<'a>(&'a self, address: u64, storage: &'a [AtomicU8]) -> Option<Region<'a>> {
         let index = address.checked_sub(self.base - Self::SPACING / 2)? / Self::SPACING;
         let (name, extent) = self.variables.get(index as usize)?;
         Some(Region { name, address: self.base + index * Self::SPACING, bytes: &storage[extent.clone()] })
@@ -103,14 +103,19 @@ impl<'a> Memory<'a> {
         [self.private, self.local].into_iter().find_map(|(area, storage)| area.nearest(address, storage))
     }
 
-    #[cold]
-    fn describe_overrun(&self, address: u64, length: u64, verb: &str) -> String {
+    /// What an address that has strayed probably belongs to.
+    pub fn nearest(&self, address: u64) -> Option<Region<'a>> {
         let distance = |region: &Region| {
             let last = region.address + (region.bytes.len() as u64).saturating_sub(1);
             address.abs_diff(address.clamp(region.address, last))
         };
         let nearest = self.variable(address).or_else(|| self.regions.iter().copied().min_by_key(distance));
-        let place = match nearest.filter(|region| distance(region) < Area::SPACING) {
+        nearest.filter(|region| distance(region) < Area::SPACING)
+    }
+
+    #[cold]
+    fn describe_overrun(&self, address: u64, length: u64, verb: &str) -> String {
+        let place = match self.nearest(address) {
             Some(Region { name, address: start, bytes }) => {
                 let what = if name.is_empty() { "a temporary".to_owned() } else { format!("`{name}`") };
                 format!("offset {} of {what} ({} bytes)", address.wrapping_sub(start) as i64, bytes.len())

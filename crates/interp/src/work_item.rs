@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU8;
 
 use lanewright_ir::{Location, NdRange, Op, Query, SubGroupQuery, Type, evaluate};
 
+use crate::check::{Checker, Shadow, Turn, Verdict};
 use crate::code::{Access, Code, Exchange, Step, query_register, sub_group_register};
 use crate::image::Image;
 use crate::memory::{self, Memory, Region};
@@ -19,25 +20,55 @@ pub(crate) struct WorkItem {
     next: usize,
     /// The step after each call in progress.
     returns: Vec<usize>,
+    /// Empty unless the run is checked.
+    pub shadow: Shadow,
+}
+
+/// The step that a work-item has last begun, and the calls that led to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Position<'a> {
+    next: usize,
+    returns: &'a [usize],
+}
+
+impl Position<'_> {
+    pub fn op(self, code: &Code) -> Op {
+        code.ops[self.next - 1]
+    }
+
+    pub fn is_in_users_code(self, code: &Code) -> bool {
+        code.locations[self.next - 1].is_known()
+    }
+
+    /// Inside a built-in function, that of the call to it.
+    #[inline]
+    pub fn location(self, code: &Code) -> Location {
+        let innermost_first = [&self.next].into_iter().chain(self.returns.iter().rev());
+        innermost_first.map(|next| code.locations[next - 1]).find(|location| location.is_known()).unwrap_or_default()
+    }
 }
 
 /// Why a turn ended.
 pub(crate) enum Pause {
     Finished,
+    /// By the checker, which has told why.
+    Stopped,
     Barrier,
     Exchange,
     Polling,
 }
 
 impl WorkItem {
-    pub fn new(code: &Code) -> WorkItem {
-        let private_storage = code.private.new_storage();
-        WorkItem { registers: code.registers.clone(), private_storage, next: 0, returns: Vec::new() }
+    pub fn new(code: &Code, is_checked: bool) -> WorkItem {
+        let (private_storage, shadow) =
+            (code.private.new_storage(), if is_checked { Shadow::new(code) } else { Shadow::default() });
+        WorkItem { registers: code.registers.clone(), private_storage, next: 0, returns: Vec::new(), shadow }
     }
 
     /// Makes this a new work-item. The old one's values may stay, since each is defined before it is used.
     pub fn start(&mut self, code: &Code, range: &NdRange, group_id: [u64; 3], local_id: [u64; 3]) {
         self.next = 0;
+        self.returns.clear();
         let (own_size, size) = (range.size_of_group(group_id).map(u64::from), u64::from(code.sub_group_size));
         let [width, height, depth] = own_size;
         let position = (local_id[2] * height + local_id[1]) * width + local_id[0];
@@ -68,19 +99,38 @@ impl WorkItem {
     }
 
     /// Runs one turn.
-    pub fn resume(&mut self, code: &Code, local_storage: &[AtomicU8], regions: &[Region]) -> Result<Pause, String> {
-        let WorkItem { registers, private_storage, next, returns } = self;
+    pub fn resume(
+        &mut self,
+        code: &Code,
+        local_storage: &[AtomicU8],
+        regions: &[Region],
+        mut checker: Option<&mut Checker>,
+    ) -> Result<Pause, String> {
+        let WorkItem { registers, private_storage, next, returns, shadow } = self;
         let memory = Memory { private: (&code.private, private_storage), local: (&code.local, local_storage), regions };
         let mut polls = 0;
         loop {
             let step = &code.steps[*next];
             *next += 1;
+            if let Some(checker) = &mut checker {
+                match checker.watch(
+                    step,
+                    &mut Turn { position: Position { next: *next, returns }, registers, shadow, memory: &memory },
+                ) {
+                    Verdict::Run => {}
+                    Verdict::Skip => continue,
+                    Verdict::Stop => return Ok(Pause::Stopped),
+                }
+            }
             match *step {
                 Step::Evaluate { op, ty, operand_ty, to, operands, count } => {
                     let operands = operands.map(|operand| registers[operand]);
                     registers[to] = apply(op, ty, operand_ty, &operands[..count.into()])?;
                 }
-                Step::Move { to, from, width } => move_value(registers, to, from, width),
+                Step::Move { to, from, width } | Step::ReadVariable { to, from, width } => {
+                    move_value(registers, to, from, width)
+                }
+                Step::ClearVariables { first, width } => registers[first..first + width].fill(0),
                 Step::Select { to, condition, arms, width } => {
                     let from = arms[usize::from(registers[condition] == 0)];
                     move_value(registers, to, from, width);
@@ -130,16 +180,26 @@ impl WorkItem {
         self.next == other.next && self.returns == other.returns
     }
 
-    /// Where the last step came from; inside a built-in function, where the call to it did.
-    pub fn location(&self, code: &Code) -> Location {
-        let innermost_first = self.returns.iter().chain([&self.next]).rev();
-        innermost_first.map(|next| code.locations[next - 1]).find(|location| location.is_known()).unwrap_or_default()
+    pub fn position(&self) -> Position<'_> {
+        Position { next: self.next, returns: &self.returns }
     }
+
+    pub fn location(&self, code: &Code) -> Location {
+        self.position().location(code)
+    }
+
+    pub fn id(&self) -> [u64; 3] {
+        global_id(&self.registers)
+    }
+}
+
+pub(crate) fn global_id(registers: &[u64]) -> [u64; 3] {
+    [0, 1, 2].map(|axis| registers[query_register(Query::GlobalId, axis)])
 }
 
 impl fmt::Display for WorkItem {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.registers[query_register(Query::GlobalId, axis)]);
+        let [x, y, z] = self.id();
         write!(formatter, "work-item ({x}, {y}, {z})")
     }
 }

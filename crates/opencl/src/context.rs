@@ -1,9 +1,10 @@
 //! A context only groups objects, owns shared memory and hears of errors.
 
 use std::ffi::{CString, c_char, c_void};
+use std::io::Write;
 use std::sync::Mutex;
 
-use lanewright_runtime::{self as runtime, SharedMemory, lock};
+use lanewright_runtime::{self as runtime, ErrorKind, SharedMemory, lock};
 use opencl_sys::*;
 
 use crate::boundary::{In, Info, Kind, Ref, Result, UserData, code_of, pairs, require};
@@ -44,14 +45,25 @@ impl Context {
 
     /// Passes on the message that an error code cannot carry, and gives the code.
     pub fn report(&self, error: runtime::Error) -> cl_int {
-        if self.device.runtime.tuning().dump.is_some() {
-            platform::print(&error);
+        // A launch tells of its faults itself, since nobody may ever wait for it.
+        if error.kind != ErrorKind::CheckFailed {
+            self.tell(&error);
+        }
+        code_of(&error)
+    }
+
+    pub fn tell(&self, error: &runtime::Error) {
+        let tuning = self.device.runtime.tuning();
+        match error.kind {
+            ErrorKind::CheckFailed => _ = writeln!(std::io::stderr(), "{error}"),
+            ErrorKind::Setting if tuning.check.is_some() => platform::print(error),
+            _ if tuning.dump.is_some() => platform::print(error),
+            _ => {}
         }
         if let (Some(listener), Ok(message)) = (self.listener, CString::new(error.message.as_str())) {
             // SAFETY: the application gave this callback for this purpose, and the message outlives the call.
             unsafe { listener(message.as_ptr(), std::ptr::null(), 0, self.user_data.pointer()) };
         }
-        code_of(&error)
     }
 }
 

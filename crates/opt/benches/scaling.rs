@@ -217,7 +217,7 @@ fn alone(pass: &Pass, mut module: Module) -> Duration {
 fn for_back_end(module: Module) -> Duration {
     let mut kernel = module.kernels().next().unwrap().1.clone();
     let start = Instant::now();
-    merge_accesses(&module, &mut kernel);
+    merge_accesses(&module, &mut kernel, None);
     tidy(&mut kernel);
     start.elapsed()
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::{Error, Pipelines, Remarks, Target};
+use crate::{Error, History, Pipelines, Remarks, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
@@ -43,8 +43,29 @@ impl InlineMode {
     }
 }
 
+/// Which of a kernel's faults are looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// In machine code.
+    Bounds,
+    /// In the interpreter, on code that no pass has optimized.
+    All,
+}
+
+impl Check {
+    pub fn name(self) -> &'static str {
+        ["bounds", "all"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Check> {
+        [Check::Bounds, Check::All].into_iter().find(|check| check.name() == name)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    /// With either, no pass hides an access that may be at fault.
+    pub check: Option<Check>,
     pub level: Level,
     pub inlining: InlineMode,
     /// What the backend stage compiles for.
@@ -58,6 +79,7 @@ pub struct Config {
     pub verify: bool,
     pub timings: Option<Arc<Timings>>,
     pub remarks: Option<Arc<Remarks>>,
+    pub history: Option<Arc<History>>,
     pub fuel: Option<Arc<Fuel>>,
 }
 

@@ -30,7 +30,7 @@ impl<'a> Driver<'a> {
     /// Between two passes over the module, a function goes through all its steps before its callers start on theirs.
     /// Every function that is needed comes out compact.
     pub fn run(mut self, module: &mut Module, steps: &[Step]) -> Result<(), Error> {
-        self.dump(module, name_of(module), "input")?;
+        self.record_module(module, "input")?;
         let mut rest = steps;
         loop {
             let count = rest.iter().take_while(|step| !step.is_for_module()).count();
@@ -52,7 +52,13 @@ impl<'a> Driver<'a> {
     fn context(&self) -> ModuleContext<'a> {
         let Config { target, inlining, remarks, .. } = self.config;
         let remarks = Remarker { listener: remarks.as_deref(), pass: "" };
-        ModuleContext { launch: self.launch, target, inlining: *inlining, remarks }
+        ModuleContext {
+            launch: self.launch,
+            target,
+            inlining: *inlining,
+            is_checked: self.config.check.is_some(),
+            remarks,
+        }
     }
 
     fn on_module(&mut self, module: &mut Module, step: &Step) -> Result<(), Error> {
@@ -72,7 +78,7 @@ impl<'a> Driver<'a> {
         }
         if change != Change::Nothing {
             self.analyses.clear();
-            self.dump(module, name_of(module), name)?;
+            self.record_module(module, name)?;
         }
         Ok(())
     }
@@ -143,6 +149,7 @@ impl<'a> Driver<'a> {
         }
         if change != Change::Nothing {
             self.dump(&context.module.display(function), &function.name, pass.name)?;
+            self.remember(context.module, function, pass.name);
         }
         Ok(change != Change::Nothing)
     }
@@ -157,6 +164,17 @@ impl<'a> Driver<'a> {
         let outcome = run();
         timings.add(pass, start.elapsed());
         outcome
+    }
+
+    fn record_module(&self, module: &Module, after: &'static str) -> Result<(), Error> {
+        module.kernels().for_each(|(_, function, _)| self.remember(module, function, after));
+        self.dump(module, name_of(module), after)
+    }
+
+    fn remember(&self, module: &Module, function: &Function, after: &'static str) {
+        if let Some(history) = self.config.history.as_ref().filter(|_| function.kernel.is_some()) {
+            history.record(module, function, self.stage, after);
+        }
     }
 
     fn dump(&self, text: &dyn Display, name: &str, after: &str) -> Result<(), Error> {

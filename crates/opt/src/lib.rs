@@ -17,6 +17,7 @@ mod config;
 mod driver;
 mod edit;
 mod error;
+mod history;
 mod pass;
 mod passes;
 mod pipeline;
@@ -24,12 +25,13 @@ mod remarks;
 mod stages;
 mod target;
 
-pub use config::{Config, Fuel, InlineMode, Level, Timings};
+pub use config::{Check, Config, Fuel, InlineMode, Level, Timings};
 pub use edit::{
     Induction, Progression, Substitution, drop_unneeded_functions, extract_kernels, reinterpret, repair_stranded,
     rewrite_block,
 };
 pub use error::Error;
+pub use history::{History, Snapshot};
 pub use pass::{Change, Context, ModuleContext, Pass, Run};
 pub use passes::PASSES;
 pub use pipeline::{Pipelines, Stage};

@@ -56,6 +56,8 @@ pub struct Context<'a> {
     pub launch: Option<&'a LaunchFacts>,
     pub target: &'a Target,
     pub inlining: InlineMode,
+    /// Each access will be checked, so none may vanish unseen, or be put down to another line.
+    pub is_checked: bool,
     pub remarks: Remarker<'a>,
     /// A pass that asks for one of these after it has changed the function invalidates them first.
     pub analyses: Analyses,
@@ -81,6 +83,7 @@ pub struct ModuleContext<'a> {
     pub launch: Option<&'a LaunchFacts>,
     pub target: &'a Target,
     pub inlining: InlineMode,
+    pub is_checked: bool,
     pub remarks: Remarker<'a>,
 }
 
@@ -103,7 +106,7 @@ impl<'a> ModuleContext<'a> {
 
     /// For work on one function, of which no launch is known.
     pub fn for_function(self, module: &'a Module) -> Context<'a> {
-        let ModuleContext { target, inlining, remarks, .. } = self;
-        Context { module, launch: None, target, inlining, remarks, analyses: Analyses::default() }
+        let ModuleContext { target, inlining, is_checked, remarks, .. } = self;
+        Context { module, launch: None, target, inlining, is_checked, remarks, analyses: Analyses::default() }
     }
 }

@@ -6,7 +6,7 @@ use lanewright_ir::{Function, FunctionId, LaunchFacts, Module};
 use crate::driver::Driver;
 use crate::edit::{drop_unneeded_functions, extract_kernels};
 use crate::pipeline::{self, Stage, Step};
-use crate::{Config, Error, Pass, passes};
+use crate::{Check, Config, Error, Pass, passes};
 
 /// What must see the calls of built-in functions by name.
 pub fn run_before_linking(module: &mut Module, config: &Config) -> Result<(), Error> {
@@ -57,24 +57,30 @@ pub fn run_passes(
 ///
 /// Handles keep their meaning. Control flow stays reducible, and barriers, calls and vector accesses stay as they are.
 pub fn tidy(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, pipeline::TIDY);
+    run_for_back_end(&Module::default(), function, None, pipeline::TIDY);
 }
 
 pub fn remove_dead_code(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, &[Step::Run(&passes::DEAD_CODE)]);
+    run_for_back_end(&Module::default(), function, None, &[Step::Run(&passes::DEAD_CODE)]);
 }
 
 /// Gives every loop one entry.
 pub fn make_reducible(function: &mut Function) {
-    run_for_back_end(&Module::default(), function, &[Step::Run(&passes::MAKE_REDUCIBLE)]);
+    run_for_back_end(&Module::default(), function, None, &[Step::Run(&passes::MAKE_REDUCIBLE)]);
 }
 
 /// Joins neighbouring scalar loads, and stores, into vector accesses.
-pub fn merge_accesses(module: &Module, function: &mut Function) {
-    run_for_back_end(module, function, &[Step::IfChanged(&passes::MERGE_ACCESSES, &[Step::Run(&passes::DEAD_CODE)])]);
+pub fn merge_accesses(module: &Module, function: &mut Function, check: Option<Check>) {
+    run_for_back_end(
+        module,
+        function,
+        check,
+        &[Step::IfChanged(&passes::MERGE_ACCESSES, &[Step::Run(&passes::DEAD_CODE)])],
+    );
 }
 
-fn run_for_back_end(module: &Module, function: &mut Function, steps: &[Step]) {
-    let outcome = Driver::new(&Config::default(), None, "back").run_on_function(module, function, steps);
+fn run_for_back_end(module: &Module, function: &mut Function, check: Option<Check>, steps: &[Step]) {
+    let outcome =
+        Driver::new(&Config { check, ..Config::default() }, None, "back").run_on_function(module, function, steps);
     outcome.expect("these passes have no limits, and nothing is dumped or verified");
 }

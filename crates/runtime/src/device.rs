@@ -6,6 +6,7 @@ use lanewright_compiler::Tuning;
 use lanewright_ir::{Kernel, TargetKind};
 
 use crate::accelerator::Accelerator;
+use crate::journal::Journal;
 use crate::schedule::Scheduler;
 use crate::{Command, CpuPath, ErrorKind, Event, Result, Settings, system};
 
@@ -15,6 +16,7 @@ pub struct Device {
     path: CpuPath,
     tuning: Tuning,
     avoids_spirv: bool,
+    pub(crate) journal: Option<Arc<Journal>>,
     pub(crate) scheduler: Arc<Scheduler>,
     pub(crate) accelerator: Option<Arc<dyn Accelerator>>,
 }
@@ -90,6 +92,7 @@ impl Device {
             path,
             tuning: settings.tuning,
             avoids_spirv: settings.avoids_spirv,
+            journal: settings.journal.map(Arc::new),
             scheduler: Arc::new(Scheduler::new(threads)),
             accelerator: None,
         })

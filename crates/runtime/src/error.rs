@@ -36,6 +36,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A launch started, and did not finish.
     KernelFailed,
+    /// A checked launch found faults. The message is the report, in which each has its own `error:` heading.
+    CheckFailed,
     /// The host gave a user event this error status.
     Cancelled(i32),
     /// An event that the command waited for failed, so it did not run.

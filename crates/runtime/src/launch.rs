@@ -6,23 +6,24 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use lanewright_back_cpu::{Arena, Launch};
-use lanewright_compiler::Isa;
-use lanewright_interp::Region;
+use lanewright_compiler::{Check, Isa};
 use lanewright_ir::{self as ir, LaunchFacts, NdRange, ParamKind};
 use smallvec::SmallVec;
 
+use crate::journal::Activity;
 use crate::print::PrintLog;
 use crate::schedule::{Pace, Tasks};
 use crate::variants::Variant;
-use crate::{Argument, Buffer, Command, CpuPath, Intent, Kernel, Result, Shape, SharedMemory};
+use crate::{Argument, Buffer, Command, CpuPath, ErrorKind, Kernel, Result, Shape, SharedMemory, faults};
 
 impl Kernel {
     /// Checks a launch and makes its machine code, unless a like launch has. Nothing runs until it is enqueued.
     ///
     /// # Safety
-    /// Generated code checks no access. The kernel must stay within its buffers and variables, and while it runs,
+    /// Unless checks are on, generated code checks no access. The kernel must stay within its buffers and variables, and while it runs,
     /// the host must not write those buffers, nor read one that the kernel writes.
     pub unsafe fn launch(&self, shape: &Shape, arguments: &[Argument]) -> Result<Command> {
         // SAFETY: the caller's promise is passed on.
@@ -41,32 +42,60 @@ impl Kernel {
     ) -> Result<Command> {
         self.check_arguments(arguments)?;
         let range = self.range(shape)?;
+        let command = self.command(range, arguments, shared)?;
+        let Some(journal) = self.device().journal.clone() else { return Ok(command) };
+        let name = self.name().to_owned();
+        Ok(command.observed(move |outcome, length| {
+            let is_faulty = outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::CheckFailed);
+            journal.note(if is_faulty { Activity::Fault } else { Activity::Launch }, length, &name);
+        }))
+    }
+
+    fn command(&self, range: NdRange, arguments: &[Argument], shared: Option<&SharedMemory>) -> Result<Command> {
+        let check = self.device().tuning().check;
+        if check.is_some() {
+            self.refuse_unchecked(arguments)?;
+        }
         if let (Some(accelerator), Some(code)) = (&self.device().accelerator, &self.program.0.code) {
             return self.launch_on(accelerator, &**code, &range, arguments);
         }
         let bound = Bound::new(self, arguments)?;
+        // Checked machine code knows only the arguments' bounds, and not those of shared memory.
+        let needs_interpreter = check.is_some_and(|check| check == Check::All || shared.is_some());
         match self.device().path() {
-            CpuPath::Native(isa) => {
+            CpuPath::Native(isa) if !needs_interpreter => {
                 let mut facts = bound.facts(&range, arguments);
                 // A pointer that is found in memory may lead into any argument.
                 facts.disjoint_buffers &= !(shared.is_some() && self.usage().follows_pointers);
                 Ok(Command::tasks(NativeLaunch::new(bound, facts, &range, isa)?))
             }
-            CpuPath::Interpreter => {
-                let shared = shared.map(SharedMemory::allocations).unwrap_or_default();
-                Ok(Command::host(move || bound.interpret(&range, &shared)))
+            _ => {
+                let shared = shared.map(SharedMemory::allocations);
+                Ok(Command::host(move || bound.interpret(&range, shared.as_deref())))
             }
         }
+    }
+
+    /// To run such a launch would let a user believe that it was checked.
+    fn refuse_unchecked(&self, arguments: &[Argument]) -> Result<()> {
+        let reason = match arguments.iter().position(|argument| matches!(argument, Argument::Address(_))) {
+            _ if self.device().accelerator.is_some() => {
+                format!("only the CPU has checks, and not {}", self.device().name())
+            }
+            Some(index) => format!("the bounds of `{}` are not known", self.params()[index].name),
+            None => return Ok(()),
+        };
+        Err(ErrorKind::Setting.because(format!("LANEWRIGHT_CHECK cannot check `{}`: {reason}", self.name())))
     }
 }
 
 /// A kernel's arguments as its code takes them, and the memory that must outlive the launch.
-struct Bound {
-    kernel: Kernel,
-    arguments: SmallVec<[ir::Argument; 8]>,
+pub(crate) struct Bound {
+    pub kernel: Kernel,
+    pub arguments: SmallVec<[ir::Argument; 8]>,
     /// Each with the index of its parameter.
-    buffers: SmallVec<[(usize, Buffer); 8]>,
-    log: Option<PrintLog>,
+    pub buffers: SmallVec<[(usize, Buffer); 8]>,
+    pub log: Option<PrintLog>,
 }
 
 impl Bound {
@@ -115,7 +144,7 @@ impl Bound {
     }
 
     /// Those of the program, with this launch's own log in the place of its variable.
-    fn variable_addresses(&self) -> Cow<'_, [u64]> {
+    pub fn variable_addresses(&self) -> Cow<'_, [u64]> {
         let program = &*self.kernel.program.0;
         let mut addresses = Cow::from(&program.variable_addresses);
         if let (Some(log), Some(index)) = (&self.log, program.print_log) {
@@ -125,30 +154,12 @@ impl Bound {
     }
 
     /// Takes the buffers back from any accelerator that has used them since the launch was prepared.
-    fn claim(&self) -> Result<()> {
-        self.buffers.iter().try_for_each(|(_, buffer)| buffer.claim(Intent::Change))
+    pub fn claim(&self) -> Result<()> {
+        self.buffers.iter().try_for_each(|(_, buffer)| buffer.claim_for_kernel())
     }
 
-    fn print(&self) {
+    pub fn print(&self) {
         self.log.iter().for_each(|log| log.flush(&self.kernel.program));
-    }
-
-    fn interpret(&self, range: &NdRange, shared: &[Buffer]) -> Result<()> {
-        self.claim()?;
-        let (kernel, program) = (&self.kernel, &*self.kernel.program.0);
-        let module = &program.compiled.module;
-        let arguments = self.buffers.iter().map(|(index, buffer)| (kernel.params()[*index].name.as_str(), buffer));
-        let variables = module.globals.values().map(|variable| variable.name.as_str()).zip(&program.variables);
-        let regions: Vec<Region> = arguments
-            .chain(variables.filter(|(_, buffer)| buffer.size() > 0))
-            .chain(self.log.iter().map(|log| (ir::PRINT_LOG, &log.0)))
-            .chain(shared.iter().map(|buffer| ("shared memory", buffer)))
-            .map(|(name, buffer)| Region { name, address: buffer.address(), bytes: buffer.as_atomics() })
-            .collect();
-        let addresses = self.variable_addresses();
-        let outcome = lanewright_interp::run(module, kernel.id(), range, &self.arguments, &addresses, &regions);
-        self.print();
-        Ok(outcome?)
     }
 }
 
@@ -156,13 +167,19 @@ struct NativeLaunch {
     /// One for each size that the groups have. The tasks of each follow those of the one before.
     parts: SmallVec<[(Launch, Arc<Variant>); 1]>,
     bound: Bound,
+    dimensions: u32,
 }
 
 impl NativeLaunch {
     fn new(bound: Bound, facts: LaunchFacts, range: &NdRange, isa: Isa) -> Result<NativeLaunch> {
         let (kernel, program) = (&bound.kernel, &*bound.kernel.program.0);
         let compile = |facts: &LaunchFacts| {
+            let began = Instant::now();
             let executable = program.compiled.compile_for_cpu(kernel.id(), facts, isa)?.load()?;
+            if let Some(journal) = &program.device.journal {
+                journal.note(Activity::Compile, began.elapsed(), kernel.name());
+                journal.name_code(executable.addresses(), kernel.name());
+            }
             Ok(executable.flushing_subnormals(program.compiled.flushes_subnormals()))
         };
         let (addresses, threads) = (bound.variable_addresses(), program.device.threads());
@@ -175,7 +192,7 @@ impl NativeLaunch {
             Ok((Launch::new(variant.executable.clone(), range, &bound.arguments, &addresses, threads)?, variant))
         };
         let parts = facts.parts(range).map(part).collect::<Result<_>>()?;
-        Ok(NativeLaunch { parts, bound })
+        Ok(NativeLaunch { parts, bound, dimensions: range.dimensions })
     }
 }
 
@@ -210,7 +227,13 @@ impl Tasks for NativeLaunch {
         Ok(ARENA.try_with(|arena| run(&mut arena.borrow_mut())).unwrap_or_else(|_| run(&mut Arena::default()))?)
     }
 
-    fn conclude(&self) {
+    fn conclude(self: Box<Self>, outcome: Result<()>) -> Result<()> {
+        let Bound { kernel, arguments, .. } = &self.bound;
         self.bound.print();
+        if kernel.device().tuning().check.is_some() {
+            let overruns = self.parts.iter().flat_map(|(launch, _)| launch.overruns());
+            faults::report(kernel, faults::of_overruns(overruns, kernel.params(), arguments), self.dimensions)?;
+        }
+        outcome
     }
 }

@@ -6,6 +6,7 @@ use lanewright_compiler::{Options, Source, Tuning, Usage};
 use lanewright_ir::{AddressSpace, Diagnostics, FunctionId, GlobalData, Module, PRINT_LOG};
 
 use crate::accelerator::Code;
+use crate::journal::Activity;
 use crate::variants::Variants;
 use crate::{Buffer, Device, ErrorKind, Kernel, Result, lock};
 
@@ -71,6 +72,10 @@ impl Program {
         let state = |(id, _, _)| KernelState { id, usage: OnceLock::new(), variants: Variants::default() };
         let kernels = module.kernels().map(state).collect();
         let print_log = module.globals.values().position(|variable| variable.name == PRINT_LOG);
+        if let Some(journal) = &device.journal {
+            let names: Vec<&str> = module.kernels().map(|(_, function, _)| function.name.as_str()).collect();
+            journal.note(Activity::Build, compiled.build_time, &names.join(","));
+        }
         let (device, twins) = (device.clone(), Mutex::default());
         Ok(Program(Arc::new(Built {
             device,

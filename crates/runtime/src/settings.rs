@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use lanewright_compiler::{Isa, Level, Tuning};
+use lanewright_compiler::{Check, Isa, Level, Tuning};
 
+use crate::journal::Journal;
 use crate::{ErrorKind, Result};
 
 /// How kernels run on the CPU.
@@ -49,6 +50,7 @@ pub struct Settings {
     pub poses_as_gpu: bool,
     /// Other vendors' devices get OpenCL C even if they take SPIR-V.
     pub avoids_spirv: bool,
+    pub journal: Option<Journal>,
 }
 
 impl Settings {
@@ -74,11 +76,7 @@ impl Settings {
             settings.threads = Some(threads.parse(&format!("a number from 1 to {}", Self::MAX_THREADS), count)?);
         }
         if let Some(check) = variable("LANEWRIGHT_CHECK") {
-            // Ignoring it would let a user believe that the checks are on.
-            check
-                .parse("unset: there are no checked modes yet, but LANEWRIGHT_CPU=interpreter checks bounds", |_| {
-                    None::<()>
-                })?;
+            settings.tuning.check = Some(check.parse("bounds or all", Check::named)?);
         }
         if let Some(pose) = variable("LANEWRIGHT_POSE_AS_GPU") {
             settings.poses_as_gpu = pose.parse("0 or 1", |digit| matches!(digit, "0" | "1").then(|| digit == "1"))?;
@@ -87,6 +85,8 @@ impl Settings {
             let is_text = |name: &str| matches!(name, "spirv" | "opencl-c").then(|| name == "opencl-c");
             settings.avoids_spirv = code.parse("spirv or opencl-c", is_text)?;
         }
+        let journal = |name, is_profile| variable(name).map(|file| Journal { path: file.value.into(), is_profile });
+        settings.journal = journal("LANEWRIGHT_PROFILE", true).or_else(|| journal("LANEWRIGHT_JOURNAL", false));
         settings.tuning.dump = variable("LANEWRIGHT_DUMP").map(|folder| folder.value.into());
         Ok(settings)
     }
@@ -130,9 +130,11 @@ mod tests {
             ("LANEWRIGHT_THREADS", "3"),
             ("LANEWRIGHT_POSE_AS_GPU", "1"),
             ("LANEWRIGHT_DUMP", "some folder"),
+            ("LANEWRIGHT_CHECK", "all"),
         ];
         let Settings { path, threads, tuning, poses_as_gpu, .. } = read(&variables).unwrap();
         assert!(poses_as_gpu);
+        assert_eq!(tuning.check, Some(Check::All));
         assert_eq!((path, threads), (Some(CpuPath::Interpreter), NonZeroUsize::new(3)));
         assert_eq!((tuning.level, tuning.dump), (Level::O1, Some("some folder".into())));
     }
@@ -148,7 +150,7 @@ mod tests {
         for (name, value) in [
             ("LANEWRIGHT_CPU", "sse2"),
             ("LANEWRIGHT_OPT", "3"),
-            ("LANEWRIGHT_CHECK", "bounds"),
+            ("LANEWRIGHT_CHECK", "races"),
             ("LANEWRIGHT_POSE_AS_GPU", "yes"),
             ("LANEWRIGHT_THREADS", "0"),
             ("LANEWRIGHT_THREADS", "1000000"),

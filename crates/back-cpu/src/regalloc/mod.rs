@@ -15,6 +15,7 @@ mod tests;
 
 pub use checker::check;
 use cranelift_entity::PrimaryMap;
+use lanewright_ir::Location;
 use smallvec::SmallVec;
 
 use crate::graph::{Graph, Label, Node, Operation};
@@ -112,6 +113,26 @@ pub struct BlockCode {
 pub struct Allocation {
     pub blocks: PrimaryMap<Label, BlockCode>,
     pub spill_bytes: u32,
+}
+
+impl Allocation {
+    /// Each move to or from a slot, in a block that is not cold, goes by the instruction that follows it.
+    pub fn spills<O: Operation>(&self, graph: &Graph<O>) -> Vec<Location> {
+        let mut spills = Vec::new();
+        for (_, block) in self.blocks.iter().filter(|&(label, _)| !graph[label].cold) {
+            let mut location = Location::UNKNOWN;
+            for step in block.steps.iter().rev() {
+                match *step {
+                    Step::Run { node, .. } => location = graph[node].location,
+                    Step::Move(Move { from: Place::Slot(_), .. } | Move { to: Place::Slot(_), .. }) => {
+                        spills.push(location)
+                    }
+                    Step::Move(_) => {}
+                }
+            }
+        }
+        spills
+    }
 }
 
 /// The members of a set of registers or operands.

@@ -131,7 +131,13 @@ pub fn instruction_cost(region: &Region, value: Value, target: Target) -> (f32, 
     let (function, lanes) = (&region.function, target.lanes as f32);
     let data = &function[value];
     let scalar = match data.op {
-        Op::Trunc | Op::Offset | Op::Extract(_) | Op::Aggregate | Op::CastSpace | Op::Bitcast => return (0.0, 0.0),
+        super::bounds::CHECK
+        | Op::Trunc
+        | Op::Offset
+        | Op::Extract(_)
+        | Op::Aggregate
+        | Op::CastSpace
+        | Op::Bitcast => return (0.0, 0.0),
         Op::Atomic(..) | Op::CompareExchange(_) => {
             let owned = function[data.operands[0]].ty == Type::Pointer(AddressSpace::Local);
             let one = if owned { 1.5 } else { 10.0 };

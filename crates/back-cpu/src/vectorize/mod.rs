@@ -12,11 +12,13 @@
 //!    flow into masks, and `widen` turns instructions into vector code.
 
 mod axes;
+mod bounds;
 mod cost;
 mod divergence;
 mod interleaving;
 mod linearize;
 mod loop_exits;
+mod observe;
 mod order;
 mod polling;
 mod prepare;
@@ -28,11 +30,15 @@ mod tiling;
 mod widen;
 
 use axes::LaneAxis;
+pub use bounds::{Object, Site};
 use lanewright_ir::{Function, KernelFailure, LaunchFacts, Module};
+use lanewright_opt::Check;
+pub use observe::{Observation, Observations, Observed, OneLane, Parting, Pattern, Spread};
 use regions::Plan;
 use tiling::Tiling;
 
 use crate::frame::Frame;
+use crate::overruns::Records;
 use crate::vir::{Program, Target};
 use crate::{Error, Overrides};
 
@@ -44,6 +50,8 @@ pub struct Interface {
     pub failures: Vec<KernelFailure>,
     /// The choices that were made, in words.
     pub summary: String,
+    pub checks: Option<(Records, Vec<Site>)>,
+    pub observations: Observations,
 }
 
 /// Lanes leave x only for a clear gain, since authors mostly choose it well.
@@ -68,8 +76,9 @@ pub fn vectorize(
     let mut kernel = kernel.clone();
     prepare::legalize(module, &mut kernel)?;
     let failures = prepare::checks::gather(module, &mut kernel);
-    lanewright_opt::merge_accesses(module, &mut kernel);
+    lanewright_opt::merge_accesses(module, &mut kernel, overrides.checks_bounds.then_some(Check::Bounds));
     let survey = tiling::Survey::of(&kernel);
+    let sites = overrides.checks_bounds.then(|| bounds::insert_checks(module, &mut kernel, facts));
     let plan_for = |axis: LaneAxis, targets: &[Target]| {
         let (mut kernel, facts) = (kernel.clone(), axis.turn_facts(facts));
         axis.turn_kernel(&mut kernel);
@@ -89,9 +98,18 @@ pub fn vectorize(
             }
         }
     }
+    let mut observations = if overrides.observes {
+        observe::observe(&best.plan, &survey, facts, targets, best.axis)
+    } else {
+        Observations::default()
+    };
     let is_free = overrides.lanes.is_none() && survey.exchanges_in.is_none();
     if is_free && best.plan.target.lanes > 1 && best.estimate.alone < best.estimate.in_vectors {
         best = plan_for(best.axis, &targets[targets.len() - 1..])?;
+        observations.one_lane = Some(OneLane::Cheaper);
     }
-    Ok(schedule::schedule(module, best.plan, best.axis, overrides.gang, failures))
+    best.plan.records = sites.as_ref().map(|sites| Records::reserve(&mut best.plan.frame, sites.len())).transpose()?;
+    let checks = best.plan.records.zip(sites);
+    let (program, interface) = schedule::schedule(module, best.plan, best.axis, overrides.gang, failures);
+    Ok((program, Interface { checks, observations, ..interface }))
 }

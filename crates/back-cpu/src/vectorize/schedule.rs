@@ -51,7 +51,18 @@ pub fn schedule(
     );
     let mut tiling = plan.tiling;
     (tiling.blocked, tiling.gang_lanes) = (plan.regions.iter().any(cost::prefers_blocks), gang_lanes);
-    (builder.finish(), Interface { frame: plan.frame, axis, tiling, failures, summary })
+    (
+        builder.finish(),
+        Interface {
+            frame: plan.frame,
+            axis,
+            tiling,
+            failures,
+            summary,
+            checks: None,
+            observations: Default::default(),
+        },
+    )
 }
 
 struct Scheduler<'a> {
@@ -98,6 +109,10 @@ impl<'a> Scheduler<'a> {
             carried.map(|carried| (carried.pitch == 0).then(|| load_carried(builder, carried, zero))).collect();
         if self.next_is_open() {
             self.set_word(builder, Word::NextRegion, 0);
+        }
+        if let Some(records) = self.plan.records.filter(|_| self.is_first) {
+            let (stopped, no) = (builder.frame(records.stopped()), builder.constant(Ty::I32, 0));
+            builder.store(stopped, no);
         }
         self.each_step(builder, 2, 1, |builder, z| {
             self.each_step(builder, 1, self.gang.down, |builder, y| {
@@ -270,6 +285,14 @@ impl<'a> Scheduler<'a> {
     /// Adds the edges to the regions that may follow. If none does, the program returns.
     fn go_to_next(&self, builder: &mut Builder, transfers: &mut Vec<(OpenEdge, usize)>) {
         let next_regions = &self.region.exits.next_regions;
+        if let Some(records) = self.plan.records.filter(|_| !next_regions.is_empty()) {
+            let place = builder.frame(records.stopped());
+            let stopped = builder.load(Ty::I32, place);
+            let has_stopped = builder.compare_constant(IntCondition::Ne, stopped, 0);
+            let [ends, goes_on] = builder.branch(has_stopped);
+            builder.join(&[ends], true);
+            builder.join(&[goes_on], false);
+        }
         if !self.next_is_open() {
             return transfers.extend(next_regions.first().map(|&only| (builder.jump(), only)));
         }

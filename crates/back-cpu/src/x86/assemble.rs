@@ -38,7 +38,7 @@ pub fn assemble(program: &MachineProgram, machine: &Machine, allocation: &Alloca
         out.patch(at, out.code.len());
     }
     out.bytes(&program.pool);
-    Code { bytes: out.code, instruction_bytes, spill_bytes, locations }
+    Code { bytes: out.code, instruction_bytes, spill_bytes, spills: Vec::new(), locations }
 }
 
 struct Assembler<'a> {

@@ -10,6 +10,17 @@ use super::Code;
 
 impl Code {
     pub fn listing(&self, describe: impl Fn(Location) -> String) -> String {
+        let (mut text, mut last) = (String::new(), Location::UNKNOWN);
+        for (line, location) in self.lines() {
+            _ = match location.is_known() && std::mem::replace(&mut last, location) != location {
+                true => writeln!(text, "{line:<60} # {}", describe(location).escape_debug()),
+                false => writeln!(text, "{line}"),
+            };
+        }
+        text
+    }
+
+    pub fn lines(&self) -> Vec<(String, Location)> {
         let instructions: Vec<Instruction> =
             Decoder::new(64, &self.bytes[..self.instruction_bytes], DecoderOptions::NONE).into_iter().collect();
         let target_of =
@@ -22,24 +33,24 @@ impl Code {
         options.set_uppercase_hex(false);
         options.set_space_after_operand_separator(true);
 
-        let mut text = String::new();
+        let (mut lines, mut location) = (Vec::new(), Location::UNKNOWN);
         let mut locations = self.locations.iter().peekable();
         for instruction in &instructions {
-            let mut line = String::new();
+            let mut line = "    ".to_owned();
             if let Some(target) = target_of(instruction) {
                 formatter.format_mnemonic(instruction, &mut line);
                 _ = write!(line, " .L{target:x}");
             } else {
                 formatter.format(instruction, &mut line);
             }
-            if let Some(&(_, location)) = locations.next_if(|&&(offset, _)| u64::from(offset) <= instruction.ip()) {
-                line = format!("{line:<56} # {}", describe(location).escape_debug());
+            if let Some(&(_, next)) = locations.next_if(|&&(offset, _)| u64::from(offset) <= instruction.ip()) {
+                location = next;
             }
             if targets.contains(&instruction.ip()) {
-                _ = writeln!(text, ".L{:x}:", instruction.ip());
+                lines.push((format!(".L{:x}:", instruction.ip()), Location::UNKNOWN));
             }
-            _ = writeln!(text, "    {line}");
+            lines.push((line, location));
         }
-        text
+        lines
     }
 }

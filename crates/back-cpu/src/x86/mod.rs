@@ -16,7 +16,7 @@ use lanewright_ir::Location;
 use crate::vir::{Program, Target};
 use crate::{Error, regalloc};
 
-pub fn generate(program: Program, check: bool) -> Result<Code, Error> {
+pub fn generate(program: Program, check: bool, lists_spills: bool) -> Result<Code, Error> {
     let mut program = select::select(program);
     let uses = program.graph.prune();
     fold_loads::fold_loads(&mut program, &uses);
@@ -26,7 +26,8 @@ pub fn generate(program: Program, check: bool) -> Result<Code, Error> {
         regalloc::check(&program.graph, &machine, &allocation)
             .map_err(|fault| Error::Internal(format!("register allocation is wrong: {fault}")))?;
     }
-    Ok(assemble::assemble(&program, &machine, &allocation))
+    let spills = if lists_spills { allocation.spills(&program.graph) } else { Vec::new() };
+    Ok(Code { spills, ..assemble::assemble(&program, &machine, &allocation) })
 }
 
 pub struct Code {
@@ -35,6 +36,7 @@ pub struct Code {
     instruction_bytes: usize,
     /// How much memory the code needs below the frame.
     pub spill_bytes: u32,
+    pub spills: Vec<Location>,
     locations: Vec<(u32, Location)>,
 }
 

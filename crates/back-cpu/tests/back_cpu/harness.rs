@@ -13,7 +13,7 @@ pub fn vector_shapes() -> impl Iterator<Item = (Isa, u32)> {
 }
 
 pub fn overrides(lanes: u32, gang: u32) -> Overrides {
-    Overrides { lanes: Some(lanes), gang: Some(gang), check_allocation: true }
+    Overrides { lanes: Some(lanes), gang: Some(gang), check_allocation: true, ..Overrides::default() }
 }
 
 /// `facts` must hold of the launch, and the kernel must stay within its arguments.

@@ -37,6 +37,10 @@ impl<'a> Translator<'a> {
             | Op::ArrayElement
             | Op::ArrayExtent(_) => self.view_operation(op, to, &registers, [type_of(0), ty]),
             Op::NewArray => self.new_array(function, value, to)?,
+            Op::Load(_) if let Some(from) = body.held_at(operands[0]) => {
+                self.emit(Step::ReadVariable { to, from, width: self.shapes.width(ty) })
+            }
+            Op::Store(_) if let Some(variable) = body.held_at(operands[0]) => self.copy(variable, b, type_of(1)),
             Op::Load(_) => self.transfer(Access::Load, a, to, ty),
             Op::Store(_) => self.transfer(Access::Store, a, b, type_of(1)),
             Op::Copy(_, length) => self.access(Access::Copy { to: a, from: b, length: length.into() }),

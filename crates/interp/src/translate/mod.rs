@@ -3,6 +3,7 @@
 mod instruction;
 mod progress;
 mod shapes;
+mod variables;
 mod views;
 
 use cranelift_entity::SecondaryMap;
@@ -33,6 +34,7 @@ pub(crate) fn translate(
         code: Code {
             steps: Vec::new(),
             locations: Vec::new(),
+            ops: Vec::new(),
             labels: Vec::new(),
             registers: vec![0; QUERY_REGISTERS],
             leaves: Vec::new(),
@@ -43,6 +45,7 @@ pub(crate) fn translate(
                 .as_ref()
                 .map_or(Kernel::DEFAULT_SUB_GROUP_SIZE, Kernel::sub_group_size),
             progress: Default::default(),
+            variable_names: Default::default(),
         },
         has_exchanges: progress::has_exchanges(module),
         shapes: Shapes::new(&module.types),
@@ -50,6 +53,7 @@ pub(crate) fn translate(
         pending: Vec::new(),
         local_addresses: SecondaryMap::new(),
         location: Location::UNKNOWN,
+        op: Op::Undef,
     };
     translator.bind_arguments(kernel, arguments)?;
     while let Some(function) = translator.pending.pop() {
@@ -69,6 +73,7 @@ struct Translator<'a> {
     pending: Vec<FunctionId>,
     local_addresses: SecondaryMap<Global, Option<u64>>,
     location: Location,
+    op: Op,
 }
 
 /// What a caller needs to know about a function.
@@ -87,6 +92,7 @@ struct Body<'a> {
     result: Register,
     registers: SecondaryMap<Value, Option<Register>>,
     slot_addresses: SecondaryMap<Slot, u64>,
+    held: SecondaryMap<Slot, Option<Register>>,
     labels: SecondaryMap<Block, Option<Label>>,
     /// Blocks that have a label and no steps yet. Those that the entry does not reach never get here.
     pending: Vec<(Block, Label)>,
@@ -136,13 +142,15 @@ impl<'a> Translator<'a> {
             self.emit(Step::Fail(format!("call to the undefined function `{}`", function.name).into()));
             return Ok(());
         }
+        let held = self.hold_variables(function)?;
         let mut body = Body {
             function,
             block: Function::ENTRY,
             progress: self.has_exchanges.then(|| self.track_progress(function)),
             result: frame.result,
             registers: SecondaryMap::with_capacity(function.values.len()),
-            slot_addresses: self.slots(function)?,
+            slot_addresses: self.slots(function, &held)?,
+            held,
             labels: SecondaryMap::new(),
             pending: vec![(Function::ENTRY, self.new_label())],
         };
@@ -153,7 +161,7 @@ impl<'a> Translator<'a> {
             self.place(label);
             body.block = block;
             for &instruction in &function[block].instructions {
-                self.location = function[instruction].location;
+                (self.location, self.op) = (function[instruction].location, function[instruction].op);
                 self.instruction(&mut body, instruction)?;
             }
             self.location = function[block].location;
@@ -162,10 +170,14 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn slots(&mut self, function: &Function) -> Result<SecondaryMap<Slot, u64>> {
+    fn slots(
+        &mut self,
+        function: &Function,
+        held: &SecondaryMap<Slot, Option<Register>>,
+    ) -> Result<SecondaryMap<Slot, u64>> {
         let start = self.code.private.size;
         let mut addresses = SecondaryMap::new();
-        for (slot, data) in &function.slots {
+        for (slot, data) in function.slots.iter().filter(|&(slot, _)| held[slot].is_none()) {
             addresses[slot] = self.private_variable(&data.name, data.layout.size)?;
         }
         self.access(Access::ClearSlots(start..self.code.private.size));
@@ -278,6 +290,7 @@ impl<'a> Translator<'a> {
     fn emit(&mut self, step: Step) {
         self.code.steps.push(step);
         self.code.locations.push(self.location);
+        self.code.ops.push(self.op);
     }
 
     fn failure(&self, message: String) -> KernelFailure {

@@ -4,6 +4,7 @@
 mod harness;
 
 mod algorithms;
+mod checks;
 mod control;
 mod data;
 mod examples;

@@ -36,7 +36,11 @@ pub fn code_of(error: &Error) -> cl_int {
         ErrorKind::OutOfMemory => CL_MEM_OBJECT_ALLOCATION_FAILURE,
         ErrorKind::Cancelled(status) => status,
         ErrorKind::PrerequisiteFailed => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        ErrorKind::Source | ErrorKind::Limit | ErrorKind::KernelFailed | ErrorKind::Internal => CL_OUT_OF_RESOURCES,
+        ErrorKind::Source
+        | ErrorKind::Limit
+        | ErrorKind::KernelFailed
+        | ErrorKind::CheckFailed
+        | ErrorKind::Internal => CL_OUT_OF_RESOURCES,
     }
 }
 

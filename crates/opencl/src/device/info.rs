@@ -36,7 +36,11 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Info> {
         CL_DEVICE_VENDOR_ID => Info::uint(0),
         CL_DEVICE_PLATFORM => Info::handle(&*PLATFORM),
         CL_DEVICE_PROFILE => Info::text(platform::PROFILE),
-        CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
+        // Applications cache binaries by this, and one that was built without checks may have lost a faulty access.
+        CL_DRIVER_VERSION => {
+            let mode = device.runtime.tuning().check.map(|check| format!("+check.{}", check.name()));
+            Info::text(format!("{}{}", env!("CARGO_PKG_VERSION"), mode.unwrap_or_default()))
+        }
         CL_DEVICE_VERSION => Info::text(platform::VERSION),
         CL_DEVICE_NUMERIC_VERSION => Info::uint(platform::NUMERIC_VERSION),
         // Only a device that has all of OpenCL C 2.0, with pipes and enqueues, may name a later version here.

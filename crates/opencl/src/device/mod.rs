@@ -70,9 +70,9 @@ impl Device {
         (self.memory_size / 2) as usize
     }
 
-    /// Machine code can follow any pointer of the host's, and shares its atomics. The interpreter can do neither.
+    /// Machine code can follow any pointer of the host's, and shares its atomics. The interpreter and checks allow neither.
     pub fn is_native(&self) -> bool {
-        self.is_cpu() && self.runtime.path() != CpuPath::Interpreter
+        self.is_cpu() && self.runtime.path() != CpuPath::Interpreter && self.runtime.tuning().check.is_none()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use lanewright_runtime::{Argument, Buffer, Command, Intent, Shape, lock};
+use lanewright_runtime::{Argument, Buffer, Command, ErrorKind, Intent, Shape, lock};
 use opencl_sys::*;
 
 use super::Kernel;
@@ -81,7 +81,15 @@ fn submit(request: Request, kernel: &Kernel, kind: cl_command_type, shape: Shape
         (kernel.on(Some(device))?, (is_shared || !context.shared.is_empty()).then_some(&context.shared));
     // SAFETY: OpenCL makes the application answer for its kernels' accesses, and for ordering its own with them.
     let command = unsafe { kernel.launch_sharing(&shape, &arguments, shared) };
-    request.submit(kind, command.map_err(|error| context.report(error))?, false)
+    let mut command = command.map_err(|error| context.report(error))?;
+    if device.runtime.tuning().check.is_some() {
+        let context = context.clone();
+        command = command.observed(move |outcome, _| match outcome {
+            Err(error) if error.kind == ErrorKind::CheckFailed => context.tell(error),
+            _ => {}
+        });
+    }
+    request.submit(kind, command, false)
 }
 
 /// Calls a function with a copy of its argument block, in which each buffer's place holds its address.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use lanewright_runtime::Buffer;
+use lanewright_runtime::{Buffer, Check};
 use opencl_sys::*;
 
 use super::{Content, Memory, checked_properties, flags, host_buffer};
@@ -37,7 +37,11 @@ fn new(context: Ref<Context>, flags: cl_mem_flags, size: usize, host: *mut c_voi
         Some(given) if flags & CL_MEM_USE_HOST_PTR != 0 => given,
         contents => {
             let bytes = Buffer::zeroed(size).or_code()?;
-            contents.map(|contents| bytes.copy_from(&contents)).transpose().or_code()?;
+            match contents {
+                Some(contents) => bytes.copy_from(&contents).or_code()?,
+                None if context.device.runtime.tuning().check == Some(Check::All) => bytes.mark_unwritten(),
+                None => {}
+            }
             bytes
         }
     };

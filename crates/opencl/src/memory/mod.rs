@@ -44,6 +44,9 @@ impl Kind for Memory {
 impl Memory {
     fn new(context: Ref<Context>, flags: cl_mem_flags, bytes: Buffer, content: Content) -> Memory {
         let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
+        if flags & CL_MEM_READ_ONLY != 0 && matches!(content, Content::Buffer) {
+            bytes.forbid_writes_by_kernels();
+        }
         Memory { bytes, content, maps: Mutex::default(), flags, properties: Vec::new(), parent: None, context }
     }
 

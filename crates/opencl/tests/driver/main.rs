@@ -7,6 +7,7 @@
 mod support;
 
 mod binaries;
+mod checks;
 #[cfg(target_os = "linux")]
 mod gpu;
 mod il;

@@ -21,8 +21,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     let mut is_needed = table::<bool>(function);
     let mut pending: Vec<Value> = Vec::with_capacity(function.values.len());
     pending.extend(function.params());
+    let is_root = |op: Op| !op.is_removable() || context.is_checked && matches!(op, Op::Load(_) | Op::BlockRead);
     for &block in cfg.order() {
-        pending.extend(function[block].instructions.iter().filter(|&&value| !function[value].op.is_removable()));
+        pending.extend(function[block].instructions.iter().filter(|&&value| is_root(function[value].op)));
         pending.extend(function[block].terminator.operand());
     }
     while let Some(value) = pending.pop() {

@@ -58,6 +58,7 @@ fn merge(function: &mut Function, context: &Context, kind: Kind) -> Change {
         alias,
         remarks: context.remarks,
         kind,
+        keeps_lines_apart: context.is_checked,
         fates: SecondaryMap::new(),
         substitution: Substitution::default(),
     };
@@ -107,6 +108,7 @@ struct Merger<'a> {
     alias: &'a Alias,
     remarks: Remarker<'a>,
     kind: Kind,
+    keeps_lines_apart: bool,
     fates: SecondaryMap<Value, Fate>,
     substitution: Substitution,
 }
@@ -127,7 +129,8 @@ impl Merger<'_> {
                 let reads = if self.kind == Kind::Store { self.alias.reads(function, other) } else { Reach::Nothing };
                 reads.may_touch(place) || self.alias.writes(function, other).may_change(place)
             };
-            let is_neighbour = (place.base, place.space, place.size) == (first.base, first.space, first.size);
+            let is_neighbour = (place.base, place.space, place.size) == (first.base, first.space, first.size)
+                && (!self.keeps_lines_apart || function[value].location.line == function[window[0]].location.line);
             if is_neighbour && window[..index].iter().any(is_in_the_way) {
                 self.remarks
                     .declined(function[value].location, "an access between this and its neighbour may overlap it");

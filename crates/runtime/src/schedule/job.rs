@@ -24,8 +24,10 @@ pub(crate) trait Tasks: Send + Sync {
         Ok(())
     }
     fn run(&self, tasks: Range<u64>) -> Result<()>;
-    /// Called once no task is running or will run, before the event finishes.
-    fn conclude(&self) {}
+    /// Called once no task is running or will run. Gives the outcome with which the event finishes.
+    fn conclude(self: Box<Self>, outcome: Result<()>) -> Result<()> {
+        outcome
+    }
 }
 
 /// How long a task has lately taken, in nanoseconds; 0 until one has run.
@@ -124,11 +126,7 @@ fn run_while_short(tasks: &dyn Tasks, began: Instant) -> Result<u64> {
 /// The tasks go first, so that their buffers are released by the time that a waiter returns.
 fn conclude(event: &Event, tasks: Box<dyn Tasks>, busy: Duration, outcome: Result<()>) {
     tasks.pace().record(busy, tasks.count());
-    let concluded = contained(move || {
-        tasks.conclude();
-        Ok(())
-    });
-    event.finish(outcome.and(concluded));
+    event.finish(contained(move || tasks.conclude(outcome)));
 }
 
 #[cfg(test)]

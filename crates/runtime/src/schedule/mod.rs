@@ -11,6 +11,7 @@
 
 mod event;
 mod job;
+mod observed;
 mod signal;
 
 use std::collections::VecDeque;

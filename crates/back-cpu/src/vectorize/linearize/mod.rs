@@ -22,6 +22,7 @@ use lanewright_ir::{Edge, Op, Terminator};
 use loops::OpenLoop;
 use waiting::{Path, Waiting};
 
+use super::bounds::CHECK;
 use super::order::Stop;
 use super::widen::{Mask, Widener};
 use crate::graph::{Nodes, OpenEdge};
@@ -138,7 +139,12 @@ impl Linearizer<'_, '_> {
         self.widener.define_params(&block.params, here.args);
         self.masks[index] = Some(here.mask.clone());
         self.widener.mask = here.mask.clone();
-        block.instructions.iter().for_each(|&value| self.widener.instruction(value));
+        for &value in &block.instructions {
+            match region.function[value].op {
+                CHECK => self.finished.push(self.widener.check_bounds(value)),
+                _ => self.widener.instruction(value),
+            }
+        }
         self.widener.builder.location = block.location;
         match &block.terminator {
             Terminator::Jump(edge) => self.send(index, edge, here.mask, &mut waiting),

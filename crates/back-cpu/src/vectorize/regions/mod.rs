@@ -25,6 +25,7 @@ use super::shapes::{Shape, Shapes};
 use super::tiling::Tiling;
 use crate::Error;
 use crate::frame::Frame;
+use crate::overruns::Records;
 use crate::vir::Target;
 
 /// A kernel that is ready to be widened.
@@ -37,6 +38,8 @@ pub struct Plan {
     pub frame: Frame,
     pub tiling: Tiling,
     pub target: Target,
+    /// Present if the kernel has checks.
+    pub records: Option<Records>,
 }
 
 pub struct Region {
@@ -101,7 +104,7 @@ impl Plan {
         }
         let loses_lanes = |region: &Region| region.exits.may_diverge && region.exits.may_finish;
         let alive = regions.iter().any(loses_lanes).then(|| carry(Type::Bool, Shape::varying(None))).transpose()?;
-        Ok(Plan { regions, inputs, carried, alive, frame, tiling, target })
+        Ok(Plan { regions, inputs, carried, alive, frame, tiling, target, records: None })
     }
 }
 

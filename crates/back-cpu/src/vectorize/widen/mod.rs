@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod bounds;
 mod checks;
 mod exchanges;
 mod loads;

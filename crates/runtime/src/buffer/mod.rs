@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code, reason = "device memory")]
 
+mod checked;
+
 use std::alloc::{self, Layout};
 use std::ops::{Range, RangeInclusive};
 use std::ptr::NonNull;
@@ -45,6 +47,7 @@ struct Allocation {
     /// Only a buffer that is no part has one, on the accelerator that last used it.
     mirror: OnceLock<Mutex<Option<Mirror>>>,
     on_release: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+    for_checks: checked::Notes,
 }
 
 enum Owner {
@@ -137,7 +140,14 @@ impl Buffer {
     }
 
     fn new(start: NonNull<u8>, size: usize, owner: Owner) -> Buffer {
-        Buffer(Arc::new(Allocation { start, size, owner, mirror: OnceLock::new(), on_release: Mutex::default() }))
+        Buffer(Arc::new(Allocation {
+            start,
+            size,
+            owner,
+            mirror: OnceLock::new(),
+            on_release: Mutex::default(),
+            for_checks: Default::default(),
+        }))
     }
 
     /// Some of this buffer's bytes, as a buffer that keeps this one alive.
@@ -171,6 +181,18 @@ impl Buffer {
 
     /// Makes the host's bytes current, until an accelerator is next given them. Fails if that has lost its own.
     pub fn claim(&self, intent: Intent) -> Result<()> {
+        if intent != Intent::Read {
+            self.mark_written();
+        }
+        self.take_back(intent)
+    }
+
+    /// A checked kernel marks just the bytes that it writes.
+    pub(crate) fn claim_for_kernel(&self) -> Result<()> {
+        self.take_back(Intent::Change)
+    }
+
+    fn take_back(&self, intent: Intent) -> Result<()> {
         let (root, range) = self.place();
         let Some(mirror) = root.mirror.get().filter(|_| !range.is_empty()) else { return Ok(()) };
         lock(mirror).as_mut().map_or(Ok(()), |mirror| mirror.hand_to_host(range, intent))
