@@ -124,7 +124,7 @@ impl Translator<'_> {
         Ok(Site {
             name,
             real: quote!(#path(#(#twins),*)),
-            sibling: quote!(#subject.is((#ty).value()).#sibling #generics(#(#likenesses),*)),
+            sibling: on_receiver(quote!(#subject.is((#ty).value())), quote!(#sibling #generics(#(#likenesses),*))),
             declarations,
             style: quote!(Associated(#probe)),
             trees,
@@ -150,7 +150,7 @@ impl Translator<'_> {
         Ok(self.finish_call(Site {
             name,
             real: quote!(#twin.#name #turbofish(#(#twins),*)),
-            sibling: quote!(#subject.value().#sibling #generics(#(#likenesses),*)),
+            sibling: on_receiver(quote!(#subject.value()), quote!(#sibling #generics(#(#likenesses),*))),
             declarations,
             style: quote!(Method(#probe)),
             trees: [tree].into_iter().chain(trees).collect(),
@@ -239,6 +239,11 @@ impl Translator<'_> {
         );
         Ok((both, quote!(#head { __p::never(); #(#ties)* #result.value() })))
     }
+}
+
+/// rustc blames the receiver for a bound that fails. As one token, that can be located at the user's call.
+fn on_receiver(receiver: TokenStream, call: TokenStream) -> TokenStream {
+    quote!({ let mut __receiver = #receiver; __receiver.#call })
 }
 
 /// Makes rustc's complaints about these tokens point at a place in the user's code.

@@ -40,9 +40,7 @@ impl Translator<'_> {
             Expr::Path(path) => {
                 match path.path.get_ident().and_then(|name| Some((twin_name(name), self.lookup(name)?))) {
                     Some((name, variable)) => node(span, quote!(#name), quote!(Variable(#variable))),
-
-                    // A `static mut` would be read only once. rustc refuses to read one in a constant.
-                    None if self.is_unsafe => self.constant(&quote_spanned!(span=> const { #expr })),
+                    None if self.is_unsafe => self.constant(&unless_static_mut(expr)),
                     None => self.constant(expr),
                 }
             }
@@ -238,6 +236,16 @@ pub(super) fn operator(name: &str, left: &impl ToTokens, right: &impl ToTokens) 
 /// The slot of what lies behind a few references.
 pub(super) fn peeled(slot: &Ident) -> TokenStream {
     quote!(#slot.peel().peel().peel().peel())
+}
+
+/// A `static mut` would be read only once. The lint says so at once, and where lints are capped, as in a dependency,
+/// the constant fails to build.
+fn unless_static_mut(path: &Expr) -> TokenStream {
+    quote_spanned!(path.span()=> {
+        #[deny(static_mut_refs, reason = "a kernel cannot use a `static mut`; pass the value as an argument")]
+        let __slot = __p::Slot::of(&#path);
+        __slot.is(const { #path })
+    })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
