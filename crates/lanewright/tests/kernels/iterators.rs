@@ -66,5 +66,32 @@ agree! {
         [digest(all[..n].chunks(k).rev().map(whole)), digest(all[..n].chunks_exact(k).map(whole)), digest(all[..n].windows(k).map(whole)), whole(&all)]
     } for pairs(&[1, 2, 3, 7, 20]);
 
+    sorts_are_stable_and_searches_find: |[n, k]: [usize; 2]| -> [i64; 10] {
+        let (mut plain, mut by_key, mut falling, k) = (NUMBERS, NUMBERS, NUMBERS.map(|it| it as f32), k as i64);
+        plain[..n].sort_unstable();
+        by_key[..n].sort_by_key(|it| it % 3);
+        falling[..n].sort_by(|a, b| b.total_cmp(a));
+        let (sorted, all) = (&plain[..n], &NUMBERS[..n]);
+        [
+            digest(plain.into_iter()), digest(by_key.into_iter()), digest(falling.iter().map(|&it| it as i64)),
+            sorted.partition_point(|&it| it < k) as i64,
+            match sorted.binary_search(&k) { Ok(at) => -sorted[at], Err(at) => at as i64 },
+            all.iter().enumerate().min_by_key(|it| (it.1 - k).abs()).map_or(-1, |it| it.0 as i64),
+            all.iter().enumerate().max_by_key(|it| (it.1 % 3, k)).map_or(-1, |it| it.0 as i64),
+            all.split_first().map_or(-1, |(first, rest)| first * digest(rest.iter().copied()).rem_euclid(997)),
+            all.split_last().map_or(-1, |(last, rest)| last * digest(rest.iter().copied()).rem_euclid(997)),
+            (10u64.pow(n.min(19) as u32) - (k & 1) as u64).max(1).ilog10() as i64 + 100 * (k as i8 * 5 + 1).ilog10() as i64,
+        ]
+    } for pairs(&[0, 1, 2, 5, 7, 13, 20]);
+
+    ascii: |code: u32| -> [u32; 2] {
+        let (byte, letter) = (code as u8, code as u8 as char);
+        let tests = [
+            byte.is_ascii(), byte.is_ascii_digit(), byte.is_ascii_hexdigit(), letter.is_ascii_alphabetic(), letter.is_ascii_alphanumeric(), byte.is_ascii_lowercase(),
+            letter.is_ascii_uppercase(), byte.is_ascii_whitespace(), letter.is_ascii_punctuation(), byte.is_ascii_graphic(), letter.is_ascii_control(),
+        ];
+        [tests.iter().fold(0, |bits, &holds| 2 * bits + holds as u32), byte.to_ascii_uppercase() as u32 * 256 + letter.to_ascii_lowercase() as u32]
+    } for 0..256;
+
     an_empty_sum_of_floats_is_minus_zero: |n: u32| -> f32 { (0..n).map(|it| it as f32 * 0.1).sum::<f32>() } for 0..4;
 }

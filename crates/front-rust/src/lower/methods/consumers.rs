@@ -55,14 +55,11 @@ impl Lowerer {
                     let place = this.keep("", value);
                     this.borrow(&place)
                 });
-                let ordering = this.call_closure(&compare.ty, references.into())?;
-                let is_greater = this.icmp_with(IntCondition::Eq, ordering.first(), 2);
-                Ok(if name == "max_by" {
-                    this.choose(is_greater, &so_far, &item)
-                } else {
-                    this.choose(is_greater, &item, &so_far)
-                })
+                let is_greater = this.is_greater_by(&compare.ty, references.into())?;
+                let (greater, other) = if name == "max_by" { (&so_far, &item) } else { (&item, &so_far) };
+                Ok(this.choose(is_greater, greater, other))
             })?,
+            ("min_by_key" | "max_by_key", [key]) => self.extreme_by_key(it, &key.ty, name == "max_by_key")?,
             ("last", []) => self.reduce(it, |_, _, item| Ok(item))?,
             ("find", [test]) => self.search(it, |this, item, again| this.filter(&test.ty, item, again))?,
             ("find_map", [map]) => self.search(it, |this, item, again| {
@@ -127,6 +124,24 @@ impl Lowerer {
 
     fn reduce(&mut self, it: &Place, step: impl FnOnce(&mut Self, Typed, Typed) -> Lowered<Typed>) -> Lowered<Typed> {
         self.optional(|this, empty| this.next(it, empty).and_then(|first| this.fold(it, first, step)))
+    }
+
+    /// The closure is called once for each item, so its result is carried along with the best one.
+    fn extreme_by_key(&mut self, it: &Place, key: &Type, is_max: bool) -> Lowered<Typed> {
+        let with_key = |this: &mut Self, item: Typed| {
+            let place = this.keep("", &item);
+            this.key_of(key, &place).map(|key| Typed::tuple(&[this.load(&key), item]))
+        };
+        self.optional(|this, empty| {
+            let first = this.next(it, empty).and_then(|item| with_key(this, item))?;
+            let best = this.fold(it, first, |this, so_far, item| {
+                let item = with_key(this, item)?;
+                let (old, new) = (this.keep("", &so_far.field(0)), this.keep("", &item.field(0)));
+                let is_better = this.compare_places(if is_max { Operator::Ge } else { Operator::Lt }, &new, &old)?;
+                Ok(this.choose(is_better, &item, &so_far))
+            })?;
+            Ok(best.field(1))
+        })
     }
 
     /// The sum of no floats is minus zero.

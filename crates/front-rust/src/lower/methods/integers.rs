@@ -65,17 +65,31 @@ impl Lowerer {
             ("reverse_bits", []) => self.reverse_runs(a, 1),
             ("to_le" | "from_le", []) => a,
             ("ilog2", []) => {
-                let is_positive = self.icmp_with(if is_signed { SignedGt } else { UnsignedGt }, a, 0);
-                self.check(is_positive, "argument of integer logarithm must be positive");
+                self.check_logarithm(a, is_signed);
                 let zeros = self.unary(Op::LeadingZeros, a);
                 let (zeros, top) =
                     (self.resize(zeros, ir::Type::I32, false), self.number(ir::Type::I32, (bits - 1).into()));
                 ty = Scalar::Unsigned(32);
                 self.binary(Op::Sub, top, zeros)
             }
+            ("ilog10", []) => {
+                self.check_logarithm(a, is_signed);
+                ty = Scalar::Unsigned(32);
+                let powers = (1..).map(|exponent| 10i128.pow(exponent)).take_while(|&power| power <= scalar.limits().1);
+                powers.fold(self.number(ir::Type::I32, 0), |count, power| {
+                    let reaches = self.icmp_with(UnsignedGe, a, power);
+                    let reaches = self.resize(reaches, ir::Type::I32, false);
+                    self.binary(Op::Add, count, reaches)
+                })
+            }
             _ => return Ok(self.bit_count(name, a).or_else(|| self.integer_test(name, a, others).map(Typed::bool))),
         };
         Ok(Some(Typed::new(Type::Scalar(ty), &[value])))
+    }
+
+    fn check_logarithm(&mut self, a: Value, is_signed: bool) {
+        let is_positive = self.icmp_with(if is_signed { SignedGt } else { UnsignedGt }, a, 0);
+        self.check(is_positive, "argument of integer logarithm must be positive");
     }
 
     fn bit_count(&mut self, name: &str, a: Value) -> Option<Typed> {
@@ -236,7 +250,7 @@ impl Lowerer {
     }
 
     /// Rounds toward zero.
-    fn midpoint(&mut self, a: Value, b: Value, is_signed: bool) -> Value {
+    pub(super) fn midpoint(&mut self, a: Value, b: Value, is_signed: bool) -> Value {
         let (common, different) = (self.binary(Op::And, a, b), self.binary(Op::Xor, a, b));
         let half = self.binary_with(if is_signed { Op::AShr } else { Op::LShr }, different, 1);
         let floor = self.binary(Op::Add, common, half);

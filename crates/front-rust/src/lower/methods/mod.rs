@@ -1,6 +1,7 @@
 //! The parts of the standard library that kernels can use. Each function here gives `None` for a name that it lacks.
 
 mod adaptors;
+mod ascii;
 mod atomics;
 mod consumers;
 mod floats;
@@ -8,6 +9,7 @@ mod integers;
 mod iterators;
 mod options;
 mod slices;
+mod sorted;
 
 use lanewright_ir::{self as ir, Op};
 
@@ -20,7 +22,9 @@ type Found = Lowered<Option<Typed>>;
 
 /// Whether a method of this name takes `&mut self`.
 pub(super) fn mutates(name: &str) -> bool {
-    name.contains("_mut") || matches!(name, "swap" | "fill" | "reverse" | "copy_from_slice" | "replace" | "next")
+    name.contains("_mut")
+        || name.starts_with("sort")
+        || matches!(name, "swap" | "fill" | "reverse" | "copy_from_slice" | "replace" | "next")
 }
 
 impl Lowerer {
@@ -152,6 +156,7 @@ impl Lowerer {
                 this.call_closure(&make.ty, Vec::new())
             })?,
             ("to_le_bytes" | "to_ne_bytes" | "to_be_bytes", [], _) => self.split_bytes(a, name == "to_be_bytes"),
+            (_, [], _) if name.contains("_ascii") => return Ok(self.ascii_method(name, scalar, a)),
             _ => {
                 let others: Vec<_> = arguments.iter().filter_map(|it| it.ty.scalar().map(|_| it.first())).collect();
                 return match scalar {

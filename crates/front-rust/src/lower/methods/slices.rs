@@ -39,6 +39,14 @@ impl Lowerer {
                     self.borrow_part(slice, middle.first(), rest),
                 ])
             }
+            (end @ ("split_first" | "split_last"), []) => {
+                let (has_any, rest, one) =
+                    (self.icmp(Ne, length, zero), self.binary_with(Op::Sub, length, 1), self.size(1));
+                let (index, start) = if end == "split_first" { (zero, one) } else { (rest, zero) };
+                let element = self.element(slice, index);
+                let parts = Typed::tuple(&[self.borrow(&element), self.borrow_part(slice, start, rest)]);
+                self.option(has_any, &parts)
+            }
             ("iter", []) => {
                 let source = self.borrow(slice);
                 self.indexed_iterator(Adaptor::References, source, length, &[])
@@ -108,7 +116,7 @@ impl Lowerer {
                     Ok(())
                 })
             }
-            _ => return Ok(None),
+            _ => return self.sorted_method(name, slice, length, arguments),
         }
         .map(|()| Some(Typed::unit()))
     }
