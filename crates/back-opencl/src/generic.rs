@@ -8,7 +8,7 @@
 
 use std::mem;
 
-use lanewright_ir::{AddressSpace, Builder, Cfg, Function, IntCondition, Op, Operands, Type, Value, ValueData};
+use lanewright_ir::{AddressSpace, Builder, Cfg, Function, IntCondition, Op, Operands, Query, Type, Value, ValueData};
 use lanewright_opt::Substitution;
 use lanewright_opt::analysis::GENERIC;
 
@@ -90,7 +90,10 @@ fn has_tag(builder: &mut Builder, pointer: Value, tag: u64) -> Value {
 fn tagged(builder: &mut Builder, pointer: Value) -> Value {
     let address = builder.emit(Op::PointerToInt, Type::I64, &[pointer]);
     let Some(tag) = builder.ty(pointer).address_space().and_then(tag_of) else { return address };
-    let marked = builder.binary_constant(Op::Or, address, tag << TAG_SHIFT);
+    let mut marked = builder.binary_constant(Op::Or, address, tag << TAG_SHIFT);
+    if builder.ty(pointer) == Type::Pointer(AddressSpace::Private) {
+        marked = seen_to_vary(builder, marked);
+    }
     // A variable may have the address zero in its own space.
     let mut base = pointer;
     while builder.function[base].op == Op::Offset {
@@ -105,6 +108,14 @@ fn tagged(builder: &mut Builder, pointer: Value) -> Value {
             builder.select(is_null, zero, marked)
         }
     }
+}
+
+/// Adds a zero that seems to depend on the work-item. In a kernel with a barrier, the vectorizer of Intel's CPU runtime
+/// otherwise reads garbage through a private address that has been an integer.
+fn seen_to_vary(builder: &mut Builder, address: Value) -> Value {
+    let id = builder.emit(Op::WorkItem(Query::GlobalId, 0), Type::I64, &[]);
+    let zero = builder.binary_constant(Op::LShr, id, 63);
+    builder.binary(Op::Add, address, zero)
 }
 
 fn untagged(builder: &mut Builder, pointer: Value, space: AddressSpace) -> Value {
