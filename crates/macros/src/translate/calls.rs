@@ -124,7 +124,11 @@ impl Translator<'_> {
         Ok(Site {
             name,
             real: quote!(#path(#(#twins),*)),
-            sibling: on_receiver(quote!(#subject.is((#ty).value())), quote!(#sibling #generics(#(#likenesses),*))),
+            sibling: on_receiver(
+                name,
+                quote!(#subject.is((#ty).value())),
+                quote!(#sibling #generics(#(#likenesses),*)),
+            ),
             declarations,
             style: quote!(Associated(#probe)),
             trees,
@@ -150,7 +154,7 @@ impl Translator<'_> {
         Ok(self.finish_call(Site {
             name,
             real: quote!(#twin.#name #turbofish(#(#twins),*)),
-            sibling: on_receiver(quote!(#subject.value()), quote!(#sibling #generics(#(#likenesses),*))),
+            sibling: on_receiver(name, quote!(#subject.value()), quote!(#sibling #generics(#(#likenesses),*))),
             declarations,
             style: quote!(Method(#probe)),
             trees: [tree].into_iter().chain(trees).collect(),
@@ -241,9 +245,9 @@ impl Translator<'_> {
     }
 }
 
-/// rustc blames the receiver for a bound that fails. As one token, that can be located at the user's call.
-fn on_receiver(receiver: TokenStream, call: TokenStream) -> TokenStream {
-    quote!({ let mut __receiver = #receiver; __receiver.#call })
+/// rustc blames the receiver for a bound that fails. As one token, that can have the span of the user's call.
+fn on_receiver(name: &Ident, receiver: TokenStream, call: TokenStream) -> TokenStream {
+    quote_spanned!(name.span()=> { let mut __receiver = #receiver; __receiver.#call })
 }
 
 /// Makes rustc's complaints about these tokens point at a place in the user's code.
