@@ -25,6 +25,8 @@ pub struct Entry {
 pub struct Variant {
     /// Every length and every `usize` is small, so that much index arithmetic is known to fit 32 bits.
     pub(crate) is_small: bool,
+    /// An implicit launch has work-items beyond its extent.
+    pub(crate) has_edge: bool,
     /// For each of the IR's parameters.
     pub(crate) hints: Vec<Hint>,
 }
@@ -73,9 +75,11 @@ impl Entry {
         self.function.name
     }
 
-    /// `extent` is that of an implicit launch. There is an argument for each parameter after the first.
-    pub fn bind(&self, extent: &[usize], arguments: &[Datum]) -> (Variant, Vec<Binding>) {
-        let mut binder = Binder { variant: Variant { is_small: true, hints: Vec::new() }, bindings: Vec::new() };
+    /// `extent` is that of an implicit launch. `has_edge` says that its range was rounded up. There is an argument for
+    /// each parameter after the first.
+    pub fn bind(&self, extent: &[usize], has_edge: bool, arguments: &[Datum]) -> (Variant, Vec<Binding>) {
+        let variant = Variant { is_small: true, has_edge, hints: Vec::new() };
+        let mut binder = Binder { variant, bindings: Vec::new() };
         extent.iter().for_each(|&size| binder.size(size as u64, Hint::None));
         for ((param, ty), datum) in self.function.params.iter().zip(&self.types).skip(1).zip(arguments) {
             match (param.role, datum) {
@@ -92,7 +96,7 @@ impl Entry {
 
     /// The variant for arguments of which nothing is known.
     pub fn general_variant(&self) -> Variant {
-        Variant { is_small: false, hints: Vec::new() }
+        Variant { is_small: false, has_edge: true, hints: Vec::new() }
     }
 
     /// A module with the kernel and all that it calls.

@@ -77,7 +77,10 @@ impl Launch<'_> {
     unsafe fn prepare(&self, device: &Device, may_borrow: bool) -> Result<Prepared, Error> {
         let compiled = device.kernels.get(self.define)?;
         let Shape { extent, group } = &self.shape;
-        let (variant, bindings) = compiled.entry.bind(if group.is_some() { &[] } else { extent }, self.arguments);
+        let (global, local) = self.shape.sizes();
+        let guarded = if group.is_some() { &[][..] } else { extent };
+        let has_edge = guarded.iter().rev().zip(&global).any(|(&wanted, &launched)| launched != wanted as u64);
+        let (variant, bindings) = compiled.entry.bind(guarded, has_edge, self.arguments);
         let kernel = compiled.variant(device, variant)?;
         let mut stores = Vec::new();
         let argument = |(binding, param): (Binding, &lanewright_ir::KernelParam)| {
@@ -107,7 +110,6 @@ impl Launch<'_> {
             })
         };
         let arguments = bindings.into_iter().zip(kernel.params()).map(argument).collect::<Result<Vec<_>, Error>>()?;
-        let (global, local) = self.shape.sizes();
         if extent.contains(&0) {
             return Ok(Prepared { command: Command::nothing(), stores });
         }

@@ -72,7 +72,10 @@ impl Lowerer {
             let is_below = self.icmp(IntCondition::UnsignedLt, id, extent);
             is_inside = self.binary(Op::And, is_inside, is_below);
         }
-        self.require(is_inside, done);
+        // The guard puts a mask on all that follows, which costs a long kernel dearly.
+        if signature.variant.has_edge {
+            self.require(is_inside, done);
+        }
         index
     }
 
