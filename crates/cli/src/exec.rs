@@ -51,7 +51,8 @@ fn driver() -> Result<PathBuf> {
     let places = [own.with_file_name(&name), own.with_file_name("../lib").join(&name)];
     let missing = || {
         Failure::input(format!(
-            "the driver {name} is not beside {}; build it with `cargo build --release`",
+            "the driver {name} is not beside {}, since Cargo installs no libraries; copy it there from \
+             `cargo build --release`, or install Lanewright with pip or as a .deb",
             own.display()
         ))
     };
