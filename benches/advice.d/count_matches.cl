@@ -5,7 +5,7 @@ kernel void count_matches(global const int *values, global int *counts, int n, i
 #ifdef ADVISED
         own += matches;
 #else
-        atomic_add(&counts[i % 16], matches); // advice: locks memory
+        atomic_add(&counts[i % 16], matches); // advice: one lane at a time
 #endif
     }
 #ifdef ADVISED

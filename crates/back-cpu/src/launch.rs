@@ -81,6 +81,11 @@ impl Launch {
         self.overruns.lock().unwrap_or_else(PoisonError::into_inner).iter().flatten().cloned().collect()
     }
 
+    /// Whether one call of [`Self::run`] must run all the tasks.
+    pub fn is_indivisible(&self) -> bool {
+        self.executable.interface.checks.as_ref().is_some_and(|(records, _)| records.ends_launch)
+    }
+
     /// Tasks are independent, but a work-group may wait for an earlier one, so they must start in ascending order.
     pub fn tasks(&self) -> u64 {
         self.tile_counts.iter().fold(1, |product, &count| product.saturating_mul(count))
@@ -102,6 +107,7 @@ impl Launch {
         let [columns, rows, _] = self.tile_counts;
         let mut index = [tasks.start % columns, tasks.start / columns % rows, tasks.start / columns / rows];
         let granules: [u64; 3] = std::array::from_fn(|axis| self.tile[axis].div_ceil(tiling.granule()[axis].into()));
+        let mut outcome = Ok(());
         for _ in tasks {
             let size =
                 std::array::from_fn(|axis| self.tile[axis].min(self.global[axis] - index[axis] * self.tile[axis]));
@@ -114,9 +120,18 @@ impl Launch {
             unsafe { self.executable.run_tile(memory.as_mut_ptr().add(first_word)) };
             if let Some(failure) = memory[first_word + frame.index(Word::Failure)].checked_sub(1) {
                 let known = interface.failures.get(failure as usize).cloned();
-                return Err(known.unwrap_or_else(|| {
+                outcome = Err(known.unwrap_or_else(|| {
                     without_location("the kernel wrote outside its local or private memory".into())
                 }));
+            } else if interface
+                .checks
+                .as_ref()
+                .is_some_and(|(records, _)| records.has_ended_launch(&memory[first_word..]))
+            {
+                outcome = Err(without_location("stopped at the first overrun".into()));
+            }
+            if outcome.is_err() {
+                break;
             }
             for (index, &count) in index.iter_mut().zip(&self.tile_counts) {
                 *index = if *index + 1 == count { 0 } else { *index + 1 };
@@ -132,7 +147,7 @@ impl Launch {
                 &mut self.overruns.lock().unwrap_or_else(PoisonError::into_inner),
             );
         }
-        Ok(())
+        outcome
     }
 }
 

@@ -11,7 +11,7 @@ use crate::vectorize::Site;
 pub struct Overrun {
     pub site: Site,
     pub count: u64,
-    /// The global id of one work-item that made such an access, and where in the object that starts.
+    /// The low halves of the global id of one work-item that made such an access, and where in the object that starts.
     pub item: [u64; 3],
     pub offset: i64,
 }
@@ -21,14 +21,17 @@ pub struct Overrun {
 pub struct Records {
     start: u32,
     sites: u32,
+    /// Work-items may wait for each other. One that stopped could leave the others waiting forever, so the first
+    /// overrun ends the launch, and one thread runs it all.
+    pub ends_launch: bool,
 }
 
 impl Records {
     const BYTES: u32 = 5 * SCRATCH_BYTES;
 
-    pub fn reserve(frame: &mut Frame, sites: usize) -> Result<Records, Error> {
+    pub fn reserve(frame: &mut Frame, sites: usize, ends_launch: bool) -> Result<Records, Error> {
         let start = frame.reserve(u64::from(SCRATCH_BYTES) + sites as u64 * u64::from(Records::BYTES), ALIGNMENT)?;
-        Ok(Records { start, sites: sites as u32 })
+        Ok(Records { start, sites: sites as u32, ends_launch })
     }
 
     /// A word that is set once a gang has stopped, so that its group does not go on past a barrier.
@@ -46,6 +49,10 @@ impl Records {
 
     pub fn vector(self, site: u32, which: u32) -> u32 {
         self.count(site) + (1 + which) * SCRATCH_BYTES
+    }
+
+    pub fn has_ended_launch(self, frame: &[u64]) -> bool {
+        self.ends_launch && (0..self.sites).any(|site| frame[self.count(site) as usize / 8] > 0)
     }
 
     pub fn clear(self, frame: &mut [u64]) {

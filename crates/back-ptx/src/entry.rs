@@ -69,11 +69,11 @@ impl Entry {
     pub(crate) fn of(unit: &Unit, id: FunctionId) -> Result<Entry, Error> {
         let function = &unit.module.functions[id];
         let parameters: Vec<Parameter> = parameters(unit, id).collect();
-        let size = |&parameter: &Parameter| match form(function, parameter) {
-            Form::Scalar(_, size) => size,
-            Form::Bytes(layout) => layout.size + u64::from(layout.align),
+        let append = |end: u64, &parameter: &Parameter| match form(function, parameter) {
+            Form::Scalar(_, size) => end.next_multiple_of(size) + size,
+            Form::Bytes(layout) => end.next_multiple_of(layout.align.into()) + layout.size,
         };
-        let (bytes, most) = (parameters.iter().map(size).sum::<u64>(), Entry::MAX_PARAMETER_BYTES);
+        let (bytes, most) = (parameters.iter().fold(0, append), Entry::MAX_PARAMETER_BYTES);
         if bytes > most {
             return Err(Error::Limit(format!(
                 "`{}` takes {bytes} bytes of arguments; PTX allows {most}",
@@ -119,6 +119,12 @@ pub(crate) fn declare(unit: &Unit, id: FunctionId, text: &mut String) {
         *text += &format!(
             "// Launch with {reserved} bytes of dynamic shared memory, and its local arguments' after them.\n"
         );
+    }
+    for parameter in parameters(unit, id) {
+        if let Parameter::CopyOfValue(index) = parameter {
+            *text +=
+                &format!("// Pass {} as the address of a copy in device memory.\n", parameter_name(function, index));
+        }
     }
     *text += &format!("{kind} {}({list}\n)\n", function_name(function, id));
     if let Some([x, y, z]) = group_size(unit, function) {

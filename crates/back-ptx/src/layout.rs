@@ -126,9 +126,20 @@ impl Layout {
         Ok(())
     }
 
-    /// A kernel with too much for static shared memory has it all in dynamic. Kernels may share a variable, so one
-    /// keeps the place that it was first given.
+    /// A kernel with too much for static shared memory has its own variables in dynamic. A variable has one place for all
+    /// kernels, so those that several use come first, in static.
     fn place_in_shared_memory(&mut self, module: &Module, options: Options) -> Result<(), Error> {
+        let (mut seen, mut room) = (FxHashSet::default(), STATIC_SHARED_BYTES);
+        for &id in module.kernels().flat_map(|(kernel, ..)| &self.reached[kernel]) {
+            let variable = &module.globals[id];
+            let is_unplaced = variable.space == AddressSpace::Local && self.places[id] == Place::Unused;
+            if is_unplaced
+                && !seen.insert(id)
+                && let Some(left) = room.checked_sub(footprint(variable))
+            {
+                (self.places[id], room) = (Place::Shared(names::numbered(&variable.name, 'v', id).into()), left);
+            }
+        }
         for (id, function, _) in module.kernels() {
             let own = self.reached[id].iter().map(|&id| (id, &module.globals[id]));
             let own: Vec<_> = own.filter(|(_, variable)| variable.space == AddressSpace::Local).collect();

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::command_line::Exec;
 use crate::failure::{Failure, Result, Status, tell};
-use crate::output;
+use crate::output::{self, Staged};
 
 pub fn exec(command: &Exec) -> Result<ExitCode> {
     let scratch_failure = |error| Failure::input(format!("cannot make a temporary file: {error}"));
@@ -18,6 +18,8 @@ pub fn exec(command: &Exec) -> Result<ExitCode> {
     let (driver, journal) = (driver()?, scratch.path().join("journal"));
     std::fs::write(scratch.path().join("lanewright.icd"), [driver.as_os_str().as_encoded_bytes(), b"\n"].concat())
         .map_err(scratch_failure)?;
+    // A long run should not end in finding that its trace cannot be saved.
+    command.trace.as_deref().map(|path| Staged::write(path, |_| Ok(()))).transpose()?;
     let mut program = Command::new(&command.program[0]);
     // Khronos's loader and Debian's both read this folder in place of the system's.
     program.args(&command.program[1..]).env("OCL_ICD_VENDORS", scratch.path()).env_remove("OCL_ICD_FILENAMES");

@@ -88,19 +88,55 @@ fn the_optimizer_hides_no_overrun() {
         "a[i + 64] = a[i + 64];",
         "for (int k = 0; k < 9; k++) { int unused = a[8 * k]; }",
         "a[i] = (i & 1 ? a : a + 64)[i];",
+        "local int u[16], v[16]; local int *p = u, *q = v; \
+            for (int k = 0; k < 3 + a[0]; k++) { q[i % 16 + k] = k; local int *t = p; p = q; q = t; }",
         "a[0x40000000u + i] = 1;",
         "a[0x100000000ul + i] = 1;",
-        "global int *p = a; while (*p == 0) p++; a[i] = p - a;",
         "struct { int t[70]; } copy = *(global const typeof(copy) *)a; a[i] = copy.t[i];",
         "local int t[16]; event_t e = async_work_group_copy(t, a + 56, 16, 0); wait_group_events(1, &e);",
     ] {
         let head = "constant int TABLE[2] = {1, 2}; kernel void k(global int *a) { int i = get_global_id(0);";
-        for mode in modes() {
-            let Outcome { status, report, .. } =
-                run_text(&mode, &format!("{head}\n{body}\n}}"), "--global 64 --local 16 --arg a=zeros:64");
+        for (mode, level) in modes().into_iter().flat_map(|mode| [(mode, 0), (mode, 2)]) {
+            let flags = format!("-O{level} --global 64 --local 16 --arg a=zeros:64");
+            let Outcome { status, report, .. } = run_text(&mode, &format!("{head}\n{body}\n}}"), &flags);
             let fault = report.split("error: ").find(|fault| fault.starts_with("out-of-bounds access"));
-            assert!(status == Some(1) && fault.is_some_and(|it| it.contains("k.cl:2:")), "{body} {mode:?}: {report}");
+            assert!(
+                status == Some(1) && fault.is_some_and(|it| it.contains("k.cl:2:") && it.contains(" of `")),
+                "{body} {mode:?}: {report}"
+            );
         }
+    }
+}
+
+#[test]
+fn a_fault_that_would_hang_the_launch_is_still_reported() {
+    for body in [
+        "global int *p = a; while (*p == 0) p++; a[0] = p - a;",
+        "if (get_local_id(0) == 0) { while (atomic_cmpxchg(a, 0, 1)) {} a[2 + get_group_id(0)] = 1; atomic_xchg(a, 0); }",
+    ] {
+        for mode in modes() {
+            let source = format!("kernel void k(global int *a) {{ {body} }}");
+            let Outcome { report, .. } = run_text(&mode, &source, "--global 4096 --local 16 --arg a=zeros:4");
+            assert!(
+                report.starts_with("error: out-of-bounds access") && report.contains("index 4 of `a`"),
+                "{body} {mode:?}: {report}"
+            );
+        }
+    }
+}
+
+#[test]
+fn faults_are_found_beside_atomics_and_through_collectives() {
+    for (body, kind) in [
+        ("a[0] += 1; atomic_fetch_add((global atomic_int *)a + 1, 1);", "data race"),
+        ("int x; if (i != 3) x = i; a[i] = work_group_reduce_add(x);", "uninitialized read"),
+        ("int x; if (i != 3) x = i; a[i] = sub_group_broadcast(x, 3);", "uninitialized read"),
+        ("local int flag; a[i] = 0; if (i == 0) atomic_cmpxchg(&flag, 0, 1);", "uninitialized read"),
+    ] {
+        let source = format!("kernel void k(global int *a) {{ int i = get_global_id(0); {body} }}");
+        let flags = "-cl-std=CL3.0 --global 64 --local 64 --arg a=zeros:64";
+        let Outcome { report, .. } = run_text(&[("LANEWRIGHT_CHECK", "all")], &source, flags);
+        assert!(report.starts_with(&format!("error: {kind}")), "{body}: {report}");
     }
 }
 
@@ -117,13 +153,18 @@ fn sound_idioms_raise_no_alarm() {
         "typedef struct { char c; short s; } P; P p; p.c = 1; p.s = 2; ((global P *)a)[i] = p;",
         "int4 v; v.x = i; v += 1; a[i] = v.x;",
         "float4 v; v.x = i; a[i] = sin(v).x;",
+        "local int3 t[4]; if (i % 16 < 4) t[i % 16] = 1; barrier(CLK_LOCAL_MEM_FENCE);
+            event_t e = async_work_group_copy((global int3 *)a + i / 16 * 4, t, 4, 0); wait_group_events(1, &e);",
+        "a[i] = work_group_scan_inclusive_add(i) + work_group_reduce_max(i) + sub_group_scan_exclusive_add(i);",
+        "int u[4] = {0}, v[4] = {0}, *p = u, *q = v;
+            for (int k = 0; k < i; k++) { q[k % 4] += p[i % 4] + 1; int *t = p; p = q; q = t; } a[i] = p[i % 4];",
         "int unset; a[i] = i >= 0 ? i : unset;",
         "((global uchar *)a)[i] = i;",
         "global int *before = a - 1000; before[1000 + i] = i;",
     ] {
         let source = format!("kernel void k(global int *a, global int *b) {{ int i = get_global_id(0); {body} }}");
         for mode in modes() {
-            let outcome = run_text(&mode, &source, "--global 64 --local 16 --arg a=zeros:64 --arg b=zeros:2");
+            let outcome = run_text(&mode, &source, "-cl-std=CL3.0 --global 64 --local 16 --arg a=zeros:64 --arg b=zeros:2");
             assert_eq!((outcome.status, outcome.report.as_str()), (Some(0), ""), "{body} {mode:?}");
         }
     }
@@ -156,6 +197,18 @@ fn the_first_advice_is_about_the_slow_line() {
         let Outcome { output, .. } = lanewright(&[], "explain", path, &format!("--target {target}"));
         let (.., first) = marked(&output, "1. ").unwrap_or_else(|| panic!("{output}"));
         assert!(first.contains(&format!(".cl:{line}:")) && first.contains(words), "{output}");
+    }
+}
+
+#[test]
+fn no_advice_is_given_that_cannot_help() {
+    let folder = TempDir::new().unwrap();
+    for body in ["a[i] = native_exp(b[i]);", "a[i] = a[i] / b[i];", "a[i] = b[n - 1 - i];", "if (i < n) a[i] = b[i];"] {
+        let source =
+            format!("kernel void k(global float *a, global float *b, int n) {{ int i = get_global_id(0); {body} }}");
+        fs::write(folder.path().join("k.cl"), source).unwrap();
+        let Outcome { output, .. } = lanewright(&[], "explain", &folder.path().join("k.cl"), "--target avx512");
+        assert!(output.contains("Nothing here keeps it from vector speed"), "{output}");
     }
 }
 

@@ -137,6 +137,10 @@ pub fn tune(tuning: &Config, options: &Options) -> Result<Config, Error> {
     if options.opt_disable || config.check == Some(Check::All) {
         config.level = Level::O0;
     }
+    // Pointers are traced to their objects only once variables have become values. Results stay those of O0.
+    if (config.check, config.level) == (Some(Check::Bounds), Level::O0) {
+        (config.level, config.pipelines) = (Level::O1, config.pipelines.without("contract")?);
+    }
     if let Some(mode) = &options.inlining {
         config.inlining = InlineMode::named(mode)?;
     }

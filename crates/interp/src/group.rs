@@ -113,7 +113,6 @@ impl<'a> Group<'a> {
                 self.returned.get_or_insert_with(|| (item.id(), item.location(self.code)));
                 self.spare.push(item);
             }
-            Ok(Pause::Stopped) => self.spare.push(item),
             Ok(Pause::Polling) => self.runnable.push_back(item),
             Ok(Pause::Exchange) => self.at_exchange.entry(item.sub_group()).or_default().push(item),
             Ok(Pause::Barrier) => {

@@ -19,6 +19,7 @@ pub(crate) fn take_active(waiting: &mut Vec<WorkItem>, code: &Code) -> Vec<WorkI
 /// The error is a lane that broke a promise.
 pub(crate) fn exchange(active: &mut [WorkItem], Exchange { kind, to, from, number }: Exchange) -> Result<(), usize> {
     let offered: Vec<(u32, u64)> = active.iter().map(|item| (item.lane(), item.registers[from])).collect();
+    let taints: Vec<_> = active.iter().map(|item| item.shadow.registers.get(from).copied()).collect();
     let first = offered[0].1;
     let ballot = offered.iter().fold(0, |bits, &(lane, vote)| bits | (vote & 1) << lane);
     for (index, item) in active.iter_mut().enumerate() {
@@ -35,7 +36,11 @@ pub(crate) fn exchange(active: &mut [WorkItem], Exchange { kind, to, from, numbe
             ExchangeKind::Shuffle(Shuffle::Up) => lane.checked_sub(number),
             ExchangeKind::Shuffle(Shuffle::Down) => lane.checked_add(number),
         };
-        item.registers[to] = offered.iter().find(|&&(lane, _)| Some(lane) == source).map_or(first, |&(_, bits)| bits);
+        let giver = offered.iter().position(|&(lane, _)| Some(lane) == source).unwrap_or(0);
+        item.registers[to] = offered[giver].1;
+        if let Some(taint) = taints[giver] {
+            item.shadow.registers[to] = taint;
+        }
     }
     Ok(())
 }

@@ -51,8 +51,6 @@ impl Position<'_> {
 /// Why a turn ended.
 pub(crate) enum Pause {
     Finished,
-    /// By the checker, which has told why.
-    Stopped,
     Barrier,
     Exchange,
     Polling,
@@ -119,7 +117,7 @@ impl WorkItem {
                 ) {
                     Verdict::Run => {}
                     Verdict::Skip => continue,
-                    Verdict::Stop => return Ok(Pause::Stopped),
+                    Verdict::Stop => return Err("stopped, since after a fault a loop may never end,".into()),
                 }
             }
             match *step {

@@ -5,16 +5,17 @@ use std::fmt::Write;
 use lanewright_back_cpu::{Object, Overrun, size_of_argument};
 use lanewright_compiler::Texts;
 use lanewright_interp::{Extent, Fault, FaultKind, Sighting};
-use lanewright_ir::{self as ir, KernelParam, Op, ParamKind};
+use lanewright_ir::{self as ir, KernelParam, NdRange, Op, ParamKind};
 
 use crate::{ErrorKind, Kernel, Result};
 
 const MOST_SHOWN: usize = 10;
 
-/// Fails unless there are no faults.
-pub(crate) fn report(kernel: &Kernel, mut faults: Vec<Fault>, dimensions: u32) -> Result<()> {
+/// Gives the launch's own outcome if there are no faults.
+pub(crate) fn report(kernel: &Kernel, mut faults: Vec<Fault>, range: &NdRange, outcome: Result<()>) -> Result<()> {
+    let dimensions = range.dimensions;
     if faults.is_empty() {
-        return Ok(());
+        return outcome;
     }
     // A race or an overrun often leaves something unwritten, so that comes after its cause.
     faults.sort_by_key(|fault| fault.kind == FaultKind::Uninitialized);
@@ -36,6 +37,9 @@ pub(crate) fn report(kernel: &Kernel, mut faults: Vec<Fault>, dimensions: u32) -
     if faults.len() > MOST_SHOWN {
         let _ = writeln!(text, "and faults at {} more places", faults.len() - MOST_SHOWN);
     }
+    if let Err(error) = outcome {
+        let _ = writeln!(text, "then: {error}");
+    }
     Err(ErrorKind::CheckFailed.because(text.trim_end()))
 }
 
@@ -44,9 +48,13 @@ pub(crate) fn of_overruns(
     overruns: impl Iterator<Item = Overrun>,
     params: &[KernelParam],
     arguments: &[ir::Argument],
+    range: &NdRange,
 ) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
     for Overrun { site, count, item, offset } in overruns {
+        let item = std::array::from_fn(|axis| {
+            range.offset[axis] + u64::from(item[axis].wrapping_sub(range.offset[axis]) as u32)
+        });
         let place = match &site.object {
             Object::Argument(index) => {
                 let (name, size) = (&params[*index].name, size_of_argument(arguments[*index]));

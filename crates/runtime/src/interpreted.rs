@@ -60,8 +60,7 @@ impl Bound {
             }
         };
         self.print();
-        faults::report(kernel, found, range.dimensions)?;
-        Ok(outcome?)
+        faults::report(kernel, found, range, outcome.map_err(Into::into))
     }
 
     fn beyond_arguments<'a>(&'a self, shared: &'a [Buffer]) -> impl Iterator<Item = Reachable<'a>> {

@@ -167,7 +167,8 @@ struct NativeLaunch {
     /// One for each size that the groups have. The tasks of each follow those of the one before.
     parts: SmallVec<[(Launch, Arc<Variant>); 1]>,
     bound: Bound,
-    dimensions: u32,
+    range: NdRange,
+    is_indivisible: bool,
 }
 
 impl NativeLaunch {
@@ -191,14 +192,15 @@ impl NativeLaunch {
             let variant = kernel.state().variants.get(facts, compile)?;
             Ok((Launch::new(variant.executable.clone(), range, &bound.arguments, &addresses, threads)?, variant))
         };
-        let parts = facts.parts(range).map(part).collect::<Result<_>>()?;
-        Ok(NativeLaunch { parts, bound, dimensions: range.dimensions })
+        let parts: SmallVec<[_; 1]> = facts.parts(range).map(part).collect::<Result<_>>()?;
+        let is_indivisible = parts.iter().any(|(launch, _)| launch.is_indivisible());
+        Ok(NativeLaunch { parts, bound, range: *range, is_indivisible })
     }
 }
 
 impl Tasks for NativeLaunch {
     fn count(&self) -> u64 {
-        self.parts.iter().map(|(launch, _)| launch.tasks()).sum()
+        if self.is_indivisible { 1 } else { self.parts.iter().map(|(launch, _)| launch.tasks()).sum() }
     }
 
     fn begin(&self) -> Result<()> {
@@ -213,6 +215,7 @@ impl Tasks for NativeLaunch {
         thread_local! {
             static ARENA: RefCell<Arena> = RefCell::default();
         }
+        let tasks = if self.is_indivisible { 0..u64::MAX } else { tasks };
         let run = |arena: &mut Arena| {
             let mut first = 0;
             self.parts.iter().try_for_each(|(launch, _)| {
@@ -230,10 +233,12 @@ impl Tasks for NativeLaunch {
     fn conclude(self: Box<Self>, outcome: Result<()>) -> Result<()> {
         let Bound { kernel, arguments, .. } = &self.bound;
         self.bound.print();
-        if kernel.device().tuning().check.is_some() {
-            let overruns = self.parts.iter().flat_map(|(launch, _)| launch.overruns());
-            faults::report(kernel, faults::of_overruns(overruns, kernel.params(), arguments), self.dimensions)?;
-        }
-        outcome
+        let overruns = self.parts.iter().flat_map(|(launch, _)| launch.overruns());
+        faults::report(
+            kernel,
+            faults::of_overruns(overruns, kernel.params(), arguments, &self.range),
+            &self.range,
+            outcome,
+        )
     }
 }

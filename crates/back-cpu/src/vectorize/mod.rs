@@ -108,7 +108,8 @@ pub fn vectorize(
         best = plan_for(best.axis, &targets[targets.len() - 1..])?;
         observations.one_lane = Some(OneLane::Cheaper);
     }
-    best.plan.records = sites.as_ref().map(|sites| Records::reserve(&mut best.plan.frame, sites.len())).transpose()?;
+    best.plan.records =
+        sites.as_ref().map(|sites| Records::reserve(&mut best.plan.frame, sites.len(), survey.may_wait)).transpose()?;
     let checks = best.plan.records.zip(sites);
     let (program, interface) = schedule::schedule(module, best.plan, best.axis, overrides.gang, failures);
     Ok((program, Interface { checks, observations, ..interface }))

@@ -1,5 +1,6 @@
 //! What the vectorizer has made of each instruction, for the kernel's author.
 
+use cranelift_entity::SecondaryMap;
 use lanewright_ir::{AddressSpace, LaunchFacts, Location, Op, Type, Value};
 
 use super::axes::LaneAxis;
@@ -45,9 +46,23 @@ pub struct Observation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Observed {
-    Value { op: Op, ty: Type, spread: Spread },
-    Access { op: Op, space: AddressSpace, argument: Option<usize>, pattern: Pattern },
-    Branch { parting: Parting, ends_loop: bool },
+    Value {
+        op: Op,
+        ty: Type,
+        spread: Spread,
+    },
+    Access {
+        op: Op,
+        space: AddressSpace,
+        argument: Option<usize>,
+        pattern: Pattern,
+    },
+    /// Of floats, by a divisor that is the same for all lanes or for all trips of the loop.
+    SteadyDivision,
+    Branch {
+        parting: Parting,
+        ends_loop: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +112,7 @@ pub fn observe(plan: &Plan, survey: &Survey, facts: &LaunchFacts, targets: &[Tar
 fn of_instructions(plan: &Plan) -> Vec<Observation> {
     let mut all = Vec::new();
     for region in &plan.regions {
+        let mut depths = SecondaryMap::<Value, u32>::new();
         for (index, step) in region.order.steps.iter().enumerate() {
             // A region that starts at a barrier in a loop runs as often as that loop's body.
             let is_repeated = plan.regions.iter().any(|other| other.exits.next_regions.len() > 1);
@@ -105,15 +121,20 @@ fn of_instructions(plan: &Plan) -> Vec<Observation> {
                     is_repeated && !region.exits.next_regions.is_empty() && !std::ptr::eq(region, &plan.regions[0]),
                 );
             let (block, frequency) = (&region.function[step.block], if step.cold { 0.0 } else { frequency(depth) });
+            block.params.iter().chain(&block.instructions).for_each(|&value| depths[value] = step.depth);
             for &value in &block.instructions {
+                let data = &region.function[value];
+                let is_steady = |divisor: Value| region.shapes.of(divisor).is_uniform() || depths[divisor] < step.depth;
+                let divides =
+                    data.op == Op::FDiv && region.shapes.of(value).is_varying() && is_steady(data.operands[1]);
                 let (location, (_, cycles)) =
                     (region.function[value].location, instruction_cost(region, value, plan.target));
-                all.extend(instruction(plan, region, value).map(|what| Observation {
-                    location,
-                    what,
-                    frequency,
-                    cycles,
-                }));
+                all.extend(
+                    divides
+                        .then_some(Observed::SteadyDivision)
+                        .or_else(|| instruction(plan, region, value))
+                        .map(|what| Observation { location, what, frequency, cycles }),
+                );
             }
             if let [_, _] = block.terminator.edges() {
                 let leaves = |target| region.order.steps[region.order.index(target)].is_exit;

@@ -3,35 +3,49 @@
 //! The model takes every loop to run 16 times and knows nothing of caches, so its shares order the findings and no more.
 
 use lanewright_back_cpu::{Observation, Observations, Observed, OneLane, Parting, Pattern, Spread};
-use lanewright_ir::{AddressSpace, LaunchFacts, Location, Op, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use lanewright_ir::{AddressSpace, LaunchFacts, Linkage, Location, Module, Op, Type, ValueData};
+use rustc_hash::FxHashMap;
 
 use super::{Finding, key, notes};
 
 const MOST_FINDINGS: usize = 5;
 const LEAST_SHARE: f32 = 0.04;
-/// This many kinds of operation at one column are the body of a built-in function.
-const BUILT_IN_OPERATIONS: usize = 6;
 /// Up to this stride, a few loads and permutes stand in for a gather.
 const SHORT_STRIDE: u64 = 32;
 
-pub fn findings(observations: &Observations, spills: &[Location], names: &[&str], facts: &LaunchFacts) -> Vec<Finding> {
+/// What the findings need to know beyond the machine code.
+pub struct Setting<'a> {
+    /// Of the kernel's parameters.
+    pub names: &'a [&'a str],
+    pub facts: &'a LaunchFacts,
+    pub math_calls: FxHashMap<Location, bool>,
+    pub is_optimized: bool,
+}
+
+pub fn findings(observations: &Observations, spills: &[Location], setting: &Setting) -> Vec<Finding> {
     let all = &observations.all;
     let mut ledger = Ledger { findings: Vec::new(), total: all.iter().map(weight).sum::<f32>().max(1.0) };
-    of_the_launch(&mut ledger, observations, facts);
-    let built_ins = built_in_functions(all);
-    let widening = all.iter().find(|it| matches!(it.what, Observed::Value { op: Op::FConvert, ty: Type::F64, .. }));
+    if !setting.is_optimized {
+        let problem = "optimization is off, so every variable lives in memory and no index is understood";
+        ledger.add(Location::UNKNOWN, ledger.total, problem, "Leave out -O0 and -cl-opt-disable.");
+        return ledger.findings;
+    }
+    of_the_launch(&mut ledger, observations, setting.facts);
+    let widenings = all.iter().filter(|it| matches!(it.what, Observed::Value { op: Op::FConvert, ty: Type::F64, .. }));
+    let widenings: FxHashMap<_, _> = widenings.map(|it| (key(it.location), it.location)).collect();
     for observation in all {
         let (location, cycles) = (observation.location, weight(observation));
         match observation.what {
-            Observed::Access { .. } => of_an_access(&mut ledger, observation, names),
-            Observed::Value { .. } if let Some(widening) = widening && is_varying(observation, |ty| ty == Type::F64) => ledger.add(
-                widening.location,
+            // A function's own branches and divisions are not the author's.
+            _ if setting.math_calls.get(&location) == Some(&false) => {}
+            Observed::Access { .. } if !setting.math_calls.contains_key(&location) => of_an_access(&mut ledger, observation, setting.names),
+            _ if let Some(&widening) = widenings.get(&key(location)) && is_varying(observation, |ty| ty == Type::F64) => ledger.add(
+                widening,
                 cycles * 0.6,
                 "a float becomes a double here, and a vector holds half as many of those",
                 "If single precision will do, end each literal with `f`, as in `0.5f`, and declare the variables `float`.",
             ),
-            _ if built_ins.contains(&location) => ledger.add(
+            _ if setting.math_calls.contains_key(&location) => ledger.add(
                 location,
                 cycles * 0.4,
                 "a built-in function takes many operations, to be precise for every argument",
@@ -43,7 +57,7 @@ pub fn findings(observations: &Observations, spills: &[Location], names: &[&str]
                 "an integer division has a divisor that is not constant, and vectors have no instruction for that",
                 "Make the divisor a constant with -D or a power of two, use 32 bits, or launch in two dimensions and not divide.",
             ),
-            Observed::Value { op: Op::FDiv, spread: Spread::Varying, .. } => ledger.add(
+            Observed::SteadyDivision => ledger.add(
                 location,
                 cycles * 0.8,
                 "a division takes about eight times as long as a product",
@@ -67,7 +81,7 @@ pub fn findings(observations: &Observations, spills: &[Location], names: &[&str]
                 "this branch diverges, so a vector runs both sides",
                 "Order the work so that neighbouring work-items take the same side.",
             ),
-            Observed::Value { .. } | Observed::Branch { .. } => {}
+            Observed::Value { .. } | Observed::Access { .. } | Observed::Branch { .. } => {}
         }
     }
     for (line, count) in notes::counts(spills) {
@@ -90,16 +104,16 @@ pub fn findings(observations: &Observations, spills: &[Location], names: &[&str]
     findings
 }
 
-/// Where the kernel calls one that computes with floats. Its own branches and divisions are not the author's.
-fn built_in_functions(all: &[Observation]) -> FxHashSet<Location> {
-    let mut kinds = FxHashMap::<Location, FxHashSet<Op>>::default();
-    for observation in all {
-        if let Observed::Value { op, spread: Spread::Varying, .. } = observation.what {
-            kinds.entry(observation.location).or_default().insert(op);
-        }
-    }
-    let with_floats = all.iter().filter(|it| is_varying(it, Type::is_float)).map(|it| it.location);
-    with_floats.filter(|location| kinds[location].len() >= BUILT_IN_OPERATIONS).collect()
+/// Where a module that is not linked yet calls a math function, and whether in its precise form.
+pub fn math_calls(module: &Module) -> FxHashMap<Location, bool> {
+    let values = module.functions.values().flat_map(|function| function.values.values());
+    let call = |data: &ValueData| {
+        let Op::Call(callee) = data.op else { return None };
+        let callee = &module.functions[callee];
+        let is_math = callee.linkage == Linkage::Builtin && callee.result.is_float();
+        is_math.then(|| (data.location, !callee.name.contains("_relaxed_")))
+    };
+    values.filter_map(call).collect()
 }
 
 fn of_the_launch(ledger: &mut Ledger, observations: &Observations, facts: &LaunchFacts) {
@@ -130,6 +144,8 @@ fn of_an_access(ledger: &mut Ledger, observation: &Observation, names: &[&str]) 
     let (what, cycles) = (notes::access(op, space, argument, names), weight(observation));
     let (saved, problem, remedy) = match (op, space, pattern) {
         (Op::Load(_) | Op::Store(_), ..) if pattern <= Pattern::Table => return,
+        // To go backwards costs one permute.
+        (Op::Load(_) | Op::Store(_), _, Pattern::Strided(-8..0)) => return,
         (Op::Load(_) | Op::Store(_), AddressSpace::Private, _) => (
             0.9,
             format!("the {what} has an index that differs between lanes, so it goes lane by lane"),
@@ -156,6 +172,11 @@ fn of_an_access(ledger: &mut Ledger, observation: &Observation, names: &[&str]) 
             },
         ),
         (_, AddressSpace::Local, _) => return,
+        (.., Pattern::Consecutive | Pattern::Strided(_)) => (
+            0.9,
+            format!("the {what} goes one lane at a time"),
+            "Add up in a private variable and update once, with no atomic if no other work-item touches that element.",
+        ),
         _ => (
             0.9,
             format!("the {what} locks memory that every thread wants"),

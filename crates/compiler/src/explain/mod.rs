@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use lanewright_back_cpu::{Isa, OneLane, Overrides};
 use lanewright_ir::{File, FunctionId, LaunchFacts, Location};
-use lanewright_opt::Remark;
+use lanewright_opt::{Level, Remark};
 
 use crate::{Error, Program};
 
@@ -79,7 +79,10 @@ impl Program {
             }
             _ => compiled.summary().to_owned(),
         };
-        let findings = advice::findings(observations, spills, &names, facts);
+        let math_calls = self.unlinked.as_ref().map(|it| advice::math_calls(&it.module)).unwrap_or_default();
+        let setting =
+            advice::Setting { names: &names, facts, math_calls, is_optimized: self.config.level != Level::O0 };
+        let findings = advice::findings(observations, spills, &setting);
         Ok(Explanation { layout, findings, lines, machine_code: compiled.lines() })
     }
 }

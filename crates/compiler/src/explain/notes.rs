@@ -17,6 +17,10 @@ pub fn by_line(observations: &Observations, spills: &[Location], names: &[&str])
                 spreads.entry(line).and_modify(|widest| *widest = spread.max(*widest)).or_insert(spread);
                 continue;
             }
+            Observed::SteadyDivision => {
+                spreads.insert(line, Spread::Varying);
+                continue;
+            }
             Observed::Access { op, space, argument, pattern } => Note {
                 text: format!("{}: {}", access(op, space, argument, names), manner(op, pattern)),
                 is_costly: pattern > Pattern::Table,

@@ -91,7 +91,7 @@ pub fn mad(emitter: &mut Emitter, _: &Call, args: &[Value]) -> Value {
 
 pub fn reciprocal(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {
     let one = emitter.number(call.element, 1.0);
-    emitter.op(Op::FDiv, &[one, args[0]])
+    call.apply(emitter, Op::FDiv, &[one, args[0]])
 }
 
 pub fn copysign(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Value {

@@ -60,8 +60,14 @@ pub fn copy_by_group(emitter: &mut Emitter, call: &Call, args: &[Value]) -> Valu
         let strided = emitter.op(Op::Mul, &[index, stride]);
         let (from, to) = (emitter.select(is_gather, strided, index), emitter.select(is_gather, index, strided));
         let (from, to) = (emitter.advance(source, from, size.into()), emitter.advance(target, to, size.into()));
-        let value = emitter.load_aligned(ty, from, call.element.bytes());
-        emitter.store(to, value, Access::aligned(call.element.bytes()));
+        let access = Access::aligned(call.element.bytes());
+        // Padding may be undefined, so it moves as bytes and never becomes a value.
+        if call.width == 3 {
+            emitter.emit(Op::Copy(access, size), Type::Void, &[to, from]);
+        } else {
+            let value = emitter.load_aligned(ty, from, call.element.bytes());
+            emitter.store(to, value, access);
+        }
     });
     args[args.len() - 1]
 }

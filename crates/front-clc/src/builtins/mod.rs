@@ -178,13 +178,20 @@ impl Call {
         format!("{signature}, where n is {count} and T is {}", elements.join(" | "))
     }
 
+    /// The `native_` and `half_` divisions and roots may use a GPU's estimates.
+    fn apply(&self, emitter: &mut Emitter, op: Op, operands: &[Value]) -> Value {
+        let may_estimate = self.is_relaxed && matches!(op, Op::FDiv | Op::Sqrt);
+        let flags = if may_estimate { ir::Flags::UNSAFE_MATH } else { ir::Flags::empty() };
+        emitter.apply(op, flags, emitter.ty(operands[0]), operands)
+    }
+
     pub fn expand(&self, emitter: &mut Emitter, arguments: &[Value]) -> Option<Value> {
         let widen = |emitter: &mut Emitter, value: Value, width: u8| match emitter.ty(value) {
             ir::Type::Bool => emitter.widen_truth(value, self.element, width),
             _ => value,
         };
         Some(match self.builtin.expansion {
-            Expansion::Op(op) => emitter.map(self.width, arguments, |emitter, parts| emitter.op(op, parts)),
+            Expansion::Op(op) => emitter.map(self.width, arguments, |emitter, parts| self.apply(emitter, op, parts)),
             Expansion::PerComponent(expand) => emitter.map(self.width, arguments, |emitter, parts| {
                 let value = expand(emitter, self, parts);
                 widen(emitter, value, self.width)

@@ -9,14 +9,14 @@ use lanewright_ir::{Location, Op, Type};
 use rustc_hash::FxHashMap;
 
 use super::{Checker, FaultKind, Home, Sighting, Span, Turn, Use};
-use crate::code::{Code, ExchangeKind, Register, Step, Transfer};
+use crate::code::{Code, Register, Step, Transfer};
 
 /// A byte's mark is this, zero if it is defined, or else the number of its origin.
 pub const NEVER_WRITTEN: u16 = u16::MAX;
 
 /// Which of a register's bytes are undefined, as a bit for each, and the number of their origin.
 #[derive(Clone, Copy, Default)]
-struct Taint {
+pub(crate) struct Taint {
     bytes: u8,
     origin: u16,
 }
@@ -24,11 +24,12 @@ struct Taint {
 /// What the checker keeps for one work-item.
 #[derive(Default)]
 pub(crate) struct Shadow {
-    registers: Vec<Taint>,
+    /// Empty unless the run is checked.
+    pub registers: Vec<Taint>,
     pub(super) private: Vec<AtomicU16>,
     /// Its place in the order in which work-items start.
     pub(super) number: u32,
-    pub(super) overruns: u32,
+    pub(super) has_acquired: bool,
 }
 
 #[derive(Default)]
@@ -52,14 +53,14 @@ impl Shadow {
             registers: vec![Taint::default(); code.registers.len()],
             private: marks(code.private.size),
             number: 0,
-            overruns: 0,
+            has_acquired: false,
         }
     }
 }
 
 impl Checker<'_> {
     pub fn begin_item(&self, shadow: &mut Shadow, place_in_group: u32) {
-        (shadow.number, shadow.overruns) = (self.races.number_of(place_in_group), 0);
+        (shadow.number, shadow.has_acquired) = (self.races.number_of(place_in_group), false);
     }
 
     /// For a step that touches no memory.
@@ -100,10 +101,6 @@ impl Checker<'_> {
                 }
             }
             Step::JumpUnless(condition, _) => self.require_defined(condition, "branches on it", turn),
-            // What comes from another lane is taken to be defined.
-            Step::Exchange(exchange) if matches!(exchange.kind, ExchangeKind::AssumeUniform) => {
-                taints[exchange.to] = taints[exchange.from]
-            }
             _ => {}
         }
     }
@@ -179,9 +176,7 @@ impl Checker<'_> {
     pub(super) fn update(&mut self, span: Span, to: Register, operand: Register, turn: &mut Turn) {
         self.require_defined(operand, "gives it to an atomic operation", turn);
         turn.shadow.registers[to] = self.taint_of(span, turn);
-        if let Op::Atomic(kind, _) = turn.position.op(self.code)
-            && kind.operation().is_some()
-        {
+        if !matches!(turn.position.op(self.code), Op::Atomic(kind, _) if kind.operation().is_none()) {
             self.require_defined(to, "updates it atomically", turn);
         }
         self.define(span, turn);

@@ -59,6 +59,8 @@ impl Extent<'_> {
     /// Sets some bytes against the whole. Of a run of elements that leaves it, the first one outside is named.
     pub fn describe(&self, offset: i64, length: u64) -> String {
         let Extent { name, size, element_size } = *self;
+        // A number after a dot only tells two variables of one name apart.
+        let name = name.rsplit_once('.').filter(|(_, end)| end.parse::<u32>().is_ok()).map_or(name, |(stem, _)| stem);
         let name = if name.is_empty() { "a temporary".to_owned() } else { format!("`{name}`") };
         let (element, bytes) = (element_size.unwrap_or(length).max(1), if length == 1 { "byte" } else { "bytes" });
         if (offset, length) == (0, size) && element_size.is_none() {
@@ -71,6 +73,9 @@ impl Extent<'_> {
         let count = size / element;
         let index =
             if (0..size as i64).contains(&offset) && offset as u64 + length > size { count as i64 } else { first };
-        format!("{length} {bytes} at index {index} of {name}, whose length is {count}")
+        match element_size {
+            Some(_) => format!("{length} {bytes} at index {index} of {name}, whose length is {count}"),
+            None => format!("{length} {bytes} at index {index} of {name}, whose size is {count} such elements"),
+        }
     }
 }

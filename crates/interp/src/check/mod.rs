@@ -6,7 +6,7 @@ mod definedness;
 mod fault;
 mod races;
 
-use std::sync::atomic::{AtomicU8, AtomicU16};
+use std::sync::atomic::{AtomicU8, AtomicU16, Ordering::Relaxed};
 
 use lanewright_ir::{Location, MemoryOrder, NdRange, Op};
 use rustc_hash::FxHashMap;
@@ -20,8 +20,8 @@ use crate::memory::{self, Area, Memory, Region};
 use crate::work_item::{Position, WorkItem};
 use races::{History, Races, Touch};
 
-/// A work-item that has left its buffers this often may be in a loop that never ends, so it is stopped.
-const MOST_OVERRUNS: u32 = 1000;
+/// After a fault a loop may never end, so the launch is stopped once it has gone on for this many jumps and faults.
+const PATIENCE: u32 = 1 << 22;
 
 /// What the checker knows of a region beyond its bytes.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +48,7 @@ pub(crate) struct Checker<'a> {
     /// Each with its kind and its two locations.
     known: FxHashMap<(FaultKind, Location, Location), usize>,
     pub faults: Vec<Fault>,
+    patience: u32,
 }
 
 pub(crate) enum Verdict {
@@ -119,6 +120,7 @@ impl<'a> Checker<'a> {
             origins: Default::default(),
             known: FxHashMap::default(),
             faults: Vec::new(),
+            patience: PATIENCE,
         }
     }
 
@@ -163,6 +165,10 @@ impl<'a> Checker<'a> {
     pub fn watch(&mut self, step: &Step, turn: &mut Turn) -> Verdict {
         match step {
             Step::Access(access) => return self.access(access, turn),
+            Step::Jump(_) if !self.faults.is_empty() => match self.patience.checked_sub(1) {
+                Some(left) => self.patience = left,
+                None => return Verdict::Stop,
+            },
             Step::Poll => self.synchronize(turn),
             _ if self.checks_only_bounds => {}
             _ => self.follow(step, turn),
@@ -170,16 +176,17 @@ impl<'a> Checker<'a> {
         Verdict::Run
     }
 
-    fn synchronize(&mut self, turn: &Turn) {
-        match turn.position.op(self.code) {
+    fn synchronize(&mut self, turn: &mut Turn) {
+        let op = turn.position.op(self.code);
+        if matches!(op, Op::Atomic(..) | Op::CompareExchange(_) | Op::Load(_)) {
+            turn.shadow.has_acquired = true;
+            self.races.acquire();
+        }
+        match op {
             Op::Fence(_) => self.races.release(),
-            Op::Atomic(_, ordering) | Op::CompareExchange(ordering) => {
-                self.races.acquire();
-                if ordering.order >= MemoryOrder::Release {
-                    self.races.release();
-                }
+            Op::Atomic(_, ordering) | Op::CompareExchange(ordering) if ordering.order >= MemoryOrder::Release => {
+                self.races.release()
             }
-            Op::Load(_) => self.races.acquire(),
             _ => {}
         }
     }
@@ -199,9 +206,12 @@ impl<'a> Checker<'a> {
                 self.reach(turn, transfer.pointer, transfer.length, Use::Write, Some(&is_there))
                     .map(|span| self.store(transfer, span, turn))
             }
-            Access::Copy { to, from, length } => self
-                .reach(turn, from, length, Use::Read, None)
-                .and_then(|from| self.reach(turn, to, length, Use::Write, None).map(|to| self.copy(to, from, turn))),
+            Access::Copy { to, from, length } => self.reach(turn, from, length, Use::Read, None).and_then(|from| {
+                let is_there = |bytes: &[AtomicU8]| {
+                    bytes.iter().zip(from.bytes()).all(|(a, b)| a.load(Relaxed) == b.load(Relaxed))
+                };
+                self.reach(turn, to, length, Use::Write, Some(&is_there)).map(|to| self.copy(to, from, turn))
+            }),
             Access::Zero { pointer, length } => {
                 self.reach(turn, pointer, length, Use::Write, None).map(|span| self.define(span, turn))
             }
@@ -219,12 +229,7 @@ impl<'a> Checker<'a> {
             }
             Access::Sample { .. } | Access::WriteTexel { .. } => Some(()),
         };
-        turn.shadow.overruns += u32::from(outcome.is_none());
-        match outcome {
-            Some(()) => Verdict::Run,
-            None if turn.shadow.overruns < MOST_OVERRUNS => Verdict::Skip,
-            None => Verdict::Stop,
-        }
+        if outcome.is_some() { Verdict::Run } else { Verdict::Skip }
     }
 
     /// `None` if the access must not happen.
@@ -278,6 +283,7 @@ impl<'a> Checker<'a> {
             location: turn.position.location(self.code),
             writes: how != Use::Read,
             is_atomic: how == Use::Update || op.is_volatile(),
+            has_acquired: turn.shadow.has_acquired,
             is_local: matches!(span.home, Home::Local(_)),
         };
         let earlier = self.races.touch(
@@ -375,7 +381,10 @@ impl<'a> Checker<'a> {
         describe: impl FnOnce(&Self) -> (Sighting, Option<Sighting>),
     ) {
         match self.known.get(&(kind, here, there)).or(self.known.get(&(kind, there, here))) {
-            Some(&index) => self.faults[index].count += 1,
+            Some(&index) => {
+                self.faults[index].count += 1;
+                self.patience = self.patience.saturating_sub(1);
+            }
             None => {
                 let (first, second) = describe(self);
                 self.known.insert((kind, here, there), self.faults.len());

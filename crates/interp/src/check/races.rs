@@ -2,7 +2,7 @@
 //!
 //! Each byte remembers its last plain write and one other access. A group's clock ticks wherever it synchronizes, so two accesses in
 //! it are ordered if a barrier of both came between their times. Atomics order more loosely than they really do: an
-//! access counts as published once its group has passed a fence, for any group that has read an atomic. So no lock or
+//! access counts as published once its group has passed a fence, for any work-item that has read an atomic, or met one that has at a barrier. So no lock or
 //! flag is blamed, and a race in a kernel that has both may be missed.
 
 use std::ops::Range;
@@ -20,6 +20,8 @@ pub(super) struct Touch {
     pub writes: bool,
     pub is_atomic: bool,
     pub is_local: bool,
+    /// The work-item has read an atomic.
+    pub has_acquired: bool,
 }
 
 /// An access in 64 bits; zero stands for none.
@@ -112,7 +114,9 @@ pub(super) struct Races {
     last_sub_group_barriers: Vec<u32>,
     /// For each group so far, the time of its last fence.
     releases: Vec<u32>,
-    has_acquired: bool,
+    /// Some work-item of the group has; and had, before the last barrier.
+    any_has_acquired: bool,
+    all_have_acquired: bool,
     sites: Vec<Location>,
     site_numbers: FxHashMap<Location, u16>,
 }
@@ -129,7 +133,8 @@ impl Races {
             last_barrier: 0,
             last_sub_group_barriers: vec![0; u32::div_ceil(volume, sub_group_size) as usize],
             releases: Vec::new(),
-            has_acquired: false,
+            any_has_acquired: false,
+            all_have_acquired: false,
             sites: vec![Location::UNKNOWN],
             site_numbers: FxHashMap::default(),
         }
@@ -139,7 +144,7 @@ impl Races {
         self.first_item = 1 + self.volume * self.releases.len() as u32;
         self.releases.push(0);
         self.last_sub_group_barriers.fill(0);
-        (self.clock, self.last_barrier, self.has_acquired) = (0, 0, false);
+        (self.clock, self.last_barrier, self.any_has_acquired, self.all_have_acquired) = (0, 0, false, false);
     }
 
     pub fn number_of(&self, place_in_group: u32) -> u32 {
@@ -147,11 +152,12 @@ impl Races {
     }
 
     pub fn pass_barrier(&mut self) {
-        self.last_barrier = self.tick();
+        (self.last_barrier, self.all_have_acquired) = (self.tick(), self.any_has_acquired);
     }
 
     pub fn pass_sub_group_barrier(&mut self, sub_group: usize) {
         self.last_sub_group_barriers[sub_group] = self.tick();
+        self.all_have_acquired = self.any_has_acquired;
     }
 
     pub fn release(&mut self) {
@@ -159,7 +165,7 @@ impl Races {
     }
 
     pub fn acquire(&mut self) {
-        self.has_acquired = true;
+        self.any_has_acquired = true;
     }
 
     /// Once a record cannot hold the time, all in the group counts as ordered.
@@ -202,7 +208,9 @@ impl Races {
         if item == 0 || item == touch.item {
             return true;
         }
-        let is_published = || self.has_acquired && time < self.releases[((item - 1) / self.volume) as usize];
+        let is_published = || {
+            (touch.has_acquired || self.all_have_acquired) && time < self.releases[((item - 1) / self.volume) as usize]
+        };
         if !self.is_in_this_group(item) {
             // Each group's local memory is its own.
             return touch.is_local || is_published();

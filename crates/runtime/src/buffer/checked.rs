@@ -38,11 +38,11 @@ impl Buffer {
         root.for_checks.marks.get().map(|marks| &marks[range])
     }
 
-    /// An address for the interpreter, so far from other allocations' that an overrun of one never lands in another.
-    /// The bits above the host's depend on the allocation alone, and stay below those of local and private memory.
+    /// An address for the interpreter, so far from other buffers' that an overrun of one never lands in another.
+    /// The bits above the host's depend on these bytes' place alone, and stay below those of local and private memory.
     pub(crate) fn distant_address(&self) -> u64 {
         const ZONES: u64 = 16381;
-        let zone = self.place().0.start.addr().get() as u64 % ZONES + 1;
+        let zone = (self.address() * 127 + self.size() as u64) % ZONES + 1;
         self.address() + (zone << 48)
     }
 }

@@ -141,7 +141,7 @@ impl Linearizer<'_, '_> {
         self.widener.mask = here.mask.clone();
         for &value in &block.instructions {
             match region.function[value].op {
-                CHECK => self.finished.push(self.widener.check_bounds(value)),
+                CHECK => self.finished.extend(self.widener.check_bounds(value)),
                 _ => self.widener.instruction(value),
             }
         }

@@ -11,8 +11,8 @@ use crate::vir::{Builder, Element, Ty};
 const LARGEST_STRIDE: u64 = 1 << 16;
 
 impl Widener<'_> {
-    /// Gives the edge by which the gang leaves once a failure has been recorded.
-    pub fn check_bounds(&mut self, check: Value) -> OpenEdge {
+    /// Gives the edge by which the gang leaves once a failure has been recorded, unless the code returns then.
+    pub fn check_bounds(&mut self, check: Value) -> Option<OpenEdge> {
         let data = &self.region.function[check];
         let &[site, index, count, x, y, z] = &data.operands[..] else { unreachable!("a check has six operands") };
         self.builder.location = data.location;
@@ -33,7 +33,7 @@ impl Widener<'_> {
             let vectors = [index, x, y, z].map(|value| self.lanes(value, part));
             record(self.builder, records, site, lanes, vectors);
         }
-        let exit = self.builder.jump();
+        let exit = (!records.ends_launch).then(|| self.builder.jump());
         self.builder.join(&Vec::from_iter(is_clear.into_iter().chain([passed])), false);
         exit
     }

@@ -9,6 +9,9 @@
 //! It works on optimized code, so that the checks cost no optimization; in this mode the optimizer keeps every load. A
 //! check is no branch. If it fails, its whole gang stops, so it changes no mask and no value's shape.
 
+mod choices;
+
+use choices::Choices;
 use lanewright_ir::{
     AddressSpace, Builder, Cfg, Function, IntCondition, KernelParam, LaunchFacts, Location, Module, Op, PRINT_LOG,
     ParamKind, Query, Type, Value,
@@ -63,7 +66,9 @@ pub fn insert_checks(module: &Module, function: &mut Function, facts: &LaunchFac
         pointers.chain(instructions(function, cfg.order()).filter_map(variable)).map(|it| origins.of(it)).collect();
     let mut seen = rustc_hash::FxHashSet::default();
     objects.retain(|&origin| seen.insert(origin));
+    let choices = Choices::trace(function, &cfg, &origins, &objects);
     let mut checker = Checker {
+        choices,
         module,
         origins,
         ranges,
@@ -107,6 +112,7 @@ pub fn insert_checks(module: &Module, function: &mut Function, facts: &LaunchFac
 struct Checker<'a> {
     module: &'a Module,
     origins: Origins,
+    choices: Choices,
     ranges: Ranges,
     sizes: Vec<Value>,
     objects: Vec<Origin>,
@@ -120,6 +126,11 @@ impl Checker<'_> {
         let origin = self.origins.of(pointer);
         let (index, count) = match origin {
             Origin::Global(id) if self.module.globals[id].name == PRINT_LOG => return,
+            Origin::Unknown if let Some((number, candidates)) = self.choices.of(pointer) => {
+                return candidates
+                    .into_iter()
+                    .for_each(|it| self.check_choice(builder, pointer, number, it, site.clone()));
+            }
             Origin::Unknown if self.has_images => return,
             Origin::Unknown => (self.is_in_none(builder, pointer, site.length), builder.constant(Type::I32, 1)),
             _ => {
@@ -133,6 +144,25 @@ impl Checker<'_> {
                 (index, count(builder, size, &site, builder.ty(index)))
             }
         };
+        self.emit(builder, index, count, site);
+    }
+
+    /// Checks a pointer against one object, where its number says that it came from there.
+    fn check_choice(&mut self, builder: &mut Builder, pointer: Value, number: Value, candidate: usize, site: Site) {
+        // The index is zero for a sound access, and otherwise its offset plus this.
+        const BIAS: i64 = 1 << 62;
+        let (start, size, object) = self.object(builder, self.objects[candidate]);
+        let (offset, misses) = misses(builder, pointer, site.length, start, size);
+        let [own, zero, one] = [(Type::I32, candidate as u64), (Type::I64, 0), (Type::I64, 1)]
+            .map(|(ty, bits)| builder.constant(ty, bits));
+        let is_own = builder.icmp(IntCondition::Eq, number, own);
+        let (fails, biased) =
+            (builder.binary(Op::And, is_own, misses), builder.binary_constant(Op::Add, offset, BIAS as u64));
+        let index = builder.emit(Op::Select, Type::I64, &[fails, biased, zero]);
+        self.emit(builder, index, one, Site { object, displacement: -BIAS, ..site });
+    }
+
+    fn emit(&mut self, builder: &mut Builder, index: Value, count: Value, mut site: Site) {
         site.ty = builder.ty(index);
         let [x, y, z] = [0, 1, 2].map(|axis| {
             let id = builder.emit(Op::WorkItem(Query::GlobalId, axis), Type::I64, &[]);
@@ -174,10 +204,7 @@ impl Checker<'_> {
         let mut is_outside = builder.constant(Type::Bool, 1);
         for origin in self.objects.iter().copied().chain(pointed_to.map(|pointer| Origin::Global(pointer.target))) {
             let (start, size, _) = self.object(builder, origin);
-            let (offset, room) =
-                (distance(builder, start, pointer), builder.binary_constant(Op::Sub, size, length.wrapping_sub(1)));
-            let room = builder.binary_constant(Op::SMax, room, 0);
-            let misses = builder.icmp(IntCondition::UnsignedGe, offset, room);
+            let (_, misses) = misses(builder, pointer, length, start, size);
             is_outside = builder.binary(Op::And, is_outside, misses);
         }
         builder.emit(Op::ZExt, Type::I32, &[is_outside])
@@ -254,6 +281,14 @@ fn terms_of(builder: &mut Builder, mut pointer: Value, start: Value) -> (Vec<Val
             }
         }
     }
+}
+
+/// A pointer's offset in an object, and whether this many bytes from there leave it.
+fn misses(builder: &mut Builder, pointer: Value, length: u64, start: Value, size: Value) -> (Value, Value) {
+    let (offset, room) =
+        (distance(builder, start, pointer), builder.binary_constant(Op::Sub, size, length.wrapping_sub(1)));
+    let room = builder.binary_constant(Op::SMax, room, 0);
+    (offset, builder.icmp(IntCondition::UnsignedGe, offset, room))
 }
 
 fn distance(builder: &mut Builder, from: Value, to: Value) -> Value {
