@@ -21,8 +21,8 @@ pub fn exec(command: &Exec) -> Result<ExitCode> {
     // A long run should not end in finding that its trace cannot be saved.
     command.trace.as_deref().map(|path| Staged::write(path, |_| Ok(()))).transpose()?;
     let mut program = Command::new(&command.program[0]);
-    // Khronos's loader and Debian's both read this folder in place of the system's.
-    program.args(&command.program[1..]).env("OCL_ICD_VENDORS", scratch.path()).env_remove("OCL_ICD_FILENAMES");
+    // Khronos's loader and Debian's both read this folder in place of the system's. Older ones need its final slash.
+    program.args(&command.program[1..]).env("OCL_ICD_VENDORS", scratch.path().join("")).env_remove("OCL_ICD_FILENAMES");
     program.envs(command.check.map(|check| ("LANEWRIGHT_CHECK", check.name())));
     let is_profiled = command.profile || command.trace.is_some();
     program.env(if is_profiled { "LANEWRIGHT_PROFILE" } else { "LANEWRIGHT_JOURNAL" }, &journal);
