@@ -65,15 +65,29 @@ fn dumps_the_function_after_each_change() {
     assert!(text.contains("fma") && !text.contains("call"), "{text}");
 }
 
-#[test]
-fn refuses_calls_that_multiply_past_the_limit() {
-    let mut text = String::from("lir 1\nfunction @f0() internal {\nentry:\nbarrier\nreturn\n}\n");
+/// Each of 40 functions calls the one below it twice.
+fn doubling_calls(innermost: &str) -> Module {
+    let mut text = format!("lir 1\nfunction @f0() internal {{\nentry:\n{innermost}\nreturn\n}}\n");
     for depth in 0..40 {
         let record = if depth == 39 { "kernel\n" } else { "" };
         writeln!(text, "function @f{}() {{\n{record}entry:\ncall @f{depth}\ncall @f{depth}\nreturn\n}}", depth + 1)
             .unwrap();
     }
-    let error = compile(module(&text), &Config::default()).unwrap_err();
+    module(&text)
+}
+
+#[test]
+fn calls_that_multiply_share_their_bodies() {
+    let module = compile(doubling_calls("barrier"), &verifying(Level::O0)).unwrap();
+    let [function] = module.functions.values().as_slice() else { panic!("{module}") };
+    let count = |wanted: fn(Op) -> bool| function.values.values().filter(|data| wanted(data.op)).count();
+    assert_eq!(count(|op| matches!(op, Op::Call(_))), 0);
+    assert!((1..100).contains(&count(|op| op == Op::Barrier)), "{module}");
+}
+
+#[test]
+fn refuses_calls_that_multiply_past_the_limit_and_use_sub_groups() {
+    let error = compile(doubling_calls("sub_group_barrier"), &Config::default()).unwrap_err();
     assert!(matches!(&error, Error::Limit(message) if message.contains("`f40`")), "{error}");
 }
 

@@ -55,12 +55,18 @@ pub fn add_dispatch(function: &mut Function, predecessors: &mut SecondaryMap<Blo
 
 /// Restores SSA form for the values that no longer dominate all their uses.
 pub fn repair_stranded(function: &mut Function, analyses: &Analyses) {
+    let versions: Vec<_> = stranded(function, analyses).into_iter().map(|value| (value, value)).collect();
+    repair_ssa(function, analyses, &versions);
+}
+
+/// One for each use that its value does not dominate.
+pub fn stranded(function: &Function, analyses: &Analyses) -> Vec<Value> {
     let (cfg, dominators) = (analyses.cfg(function), analyses.dominators(function));
     let homes = defining_blocks(function, cfg);
     let mut stranded = Vec::new();
     for &block in cfg.order() {
         let is_stranded = |&value: &Value| homes[value].is_some_and(|home| !dominators.dominates(home, block));
-        stranded.extend(uses_in(function, block).filter(is_stranded).map(|value| (value, value)));
+        stranded.extend(uses_in(function, block).filter(is_stranded));
     }
-    repair_ssa(function, analyses, &stranded);
+    stranded
 }

@@ -5,6 +5,7 @@ mod dispatch;
 mod functions;
 mod induction;
 mod respace;
+mod shared_bodies;
 mod substitution;
 mod types;
 mod variables;
@@ -15,6 +16,7 @@ pub use functions::{drop_unneeded_functions, extract_kernels, lend, needed_funct
 pub use induction::{Induction, Progression};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};
 pub use respace::{address_count, coerce, respace};
+pub use shared_bodies::{leave_for_call, share_bodies};
 use smallvec::SmallVec;
 pub use substitution::Substitution;
 pub use types::make_structures;

@@ -8,7 +8,7 @@ use lanewright_ir::{Block, Cfg, Dominators, Function, Groups, Location, Op, Type
 use super::Substitution;
 use crate::analysis::{Analyses, defining_blocks, table};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Variable(u32);
 entity_impl!(Variable, "variable");
 
@@ -190,13 +190,24 @@ fn frontiers(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Groups<
 /// Restores SSA form after blocks were copied or edges moved. `versions` pairs a value with itself and with each of
 /// its copies. Every use of the value outside its own block then gets the version that was computed last.
 pub fn repair_ssa(function: &mut Function, analyses: &Analyses, versions: &[(Value, Value)]) {
-    let cfg = analyses.cfg(function);
-    let homes = defining_blocks(function, cfg);
     let mut variables = Variables::default();
     let mut variable_of = table::<Option<Variable>>(function);
     for &(original, _) in versions {
         variable_of[original].get_or_insert_with(|| variables.declare(function[original].ty));
     }
+    repair_ssa_through(function, analyses, versions, variables, &variable_of);
+}
+
+/// Like [`repair_ssa`], with a variable given for each value. Values that are never live together may share one.
+pub fn repair_ssa_through(
+    function: &mut Function,
+    analyses: &Analyses,
+    versions: &[(Value, Value)],
+    mut variables: Variables,
+    variable_of: &SecondaryMap<Value, Option<Variable>>,
+) {
+    let cfg = analyses.cfg(function);
+    let homes = defining_blocks(function, cfg);
     for &block in cfg.order() {
         let mut reach = |function: &mut Function, value: Value| match variable_of[value] {
             Some(variable) if homes[value] != Some(block) => variables.read_new(function, block, variable),

@@ -10,16 +10,20 @@
 //! ```
 //!
 //! Each call site runs its own copy, so a barrier in the callee is reached by the same work-items as before.
+//!
+//! Copies can multiply with each level of calls. So `inline` has budgets, and where `inline-all` would make too many,
+//! the calls of a large function all jump to one copy (see `edit::shared_bodies`).
 
+use std::cell::LazyCell;
 use std::mem;
 
 use cranelift_entity::SecondaryMap;
 use lanewright_ir::{
-    Block, Cfg, Edge, Function, FunctionId, Inlining, Linkage, Module, Op, TargetKind, Terminator, Type, Value,
+    Block, Cfg, Edge, Function, FunctionId, Inlining, Linkage, Module, Op, TargetKind, Terminator, Value,
 };
 
 use crate::analysis::{instructions, needs_company};
-use crate::edit::{Cloner, lend, redefine};
+use crate::edit::{Cloner, leave_for_call, lend, needed_functions, share_bodies};
 use crate::pass::{Change, Context, ModuleContext};
 use crate::{Error, InlineMode};
 
@@ -27,20 +31,28 @@ use crate::{Error, InlineMode};
 const SMALL_CALLEE: usize = 64;
 /// Past this size a caller takes no more callees by choice.
 const BUDGET: usize = 30_000;
+/// Past this size of the module, a caller stops at a small budget.
+const MODULE_BUDGET: usize = 1_000_000;
+const SMALL_BUDGET: usize = 1000;
+/// A function that would grow by more than this shares the bodies of its callees.
+const MOST_GROWTH: usize = 400_000;
 const LIMIT: usize = 2_000_000;
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    let (mode, has_warps) = (context.inlining, context.target.kind == TargetKind::Ptx);
-    inline_calls(function, context, |caller, callee| {
-        let objection = match (mode, callee.inlining) {
-            (InlineMode::Disabled, _) => Some("inlining is disabled"),
-            (_, Inlining::Never) => Some("it is marked `noinline`"),
-            _ if !callee.is_defined() => Some("it is not defined here"),
-            (InlineMode::Conservative, Inlining::Unspecified) if size(callee) > SMALL_CALLEE => {
-                Some("it is neither small nor marked inline")
+    let (mode, has_warps, module) = (context.inlining, context.target.kind == TargetKind::Ptx, context.module);
+    let is_crowded = LazyCell::new(|| module.functions.values().map(size).sum::<usize>() > MODULE_BUDGET);
+    let mut is_full = SecondaryMap::<FunctionId, Option<bool>>::new();
+    inline_calls(function, context, |caller, id| {
+        let callee = &module.functions[id];
+        let total = size(caller) + size(callee);
+        let has_no_room =
+            || callee.callees().into_iter().any(|inner| standing_objection(mode, &module.functions[inner]).is_none());
+        let objection = standing_objection(mode, callee).or_else(|| {
+            if total > BUDGET || (total > SMALL_BUDGET && *is_crowded) {
+                return Some("the caller would pass its size budget");
             }
-            _ => (size(caller) + size(callee) > BUDGET).then_some("the caller would pass its size budget"),
-        };
+            is_full[id].get_or_insert_with(has_no_room).then_some("it has reached its own size budget")
+        });
         // Only a kernel knows the size of its sub-groups, and which of their lanes are with it. Nor can PTX call one.
         if objection.is_some() && has_warps && (callee.kernel.is_some() || uses_sub_groups(callee)) {
             must_inline(caller, callee)
@@ -48,6 +60,19 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
             Ok(objection)
         }
     })
+}
+
+/// Why no caller takes it.
+fn standing_objection(mode: InlineMode, callee: &Function) -> Option<&'static str> {
+    match (mode, callee.inlining) {
+        (InlineMode::Disabled, _) => Some("inlining is disabled"),
+        (_, Inlining::Never) => Some("it is marked `noinline`"),
+        _ if !callee.is_defined() => Some("it is not defined here"),
+        (InlineMode::Conservative, Inlining::Unspecified) if size(callee) > SMALL_CALLEE => {
+            Some("it is neither small nor marked inline")
+        }
+        _ => None,
+    }
 }
 
 fn uses_sub_groups(function: &Function) -> bool {
@@ -58,13 +83,45 @@ fn uses_sub_groups(function: &Function) -> bool {
 pub fn run_all(module: &mut Module, context: &ModuleContext) -> Result<Change, Error> {
     let mut change = Change::Nothing;
     // The other functions are not needed afterwards.
-    for id in module.functions.keys() {
-        if module.functions[id].linkage == Linkage::Exported || module.functions[id].kernel.is_some() {
-            let inline = |module: &Module, function: &mut Function| {
-                inline_calls(function, &context.for_function(module), must_inline)
-            };
-            change = change.max(lend(module, id, inline)?);
+    let is_root = |function: &Function| function.linkage == Linkage::Exported || function.kernel.is_some();
+    let roots: Vec<FunctionId> = module.functions.keys().filter(|&id| is_root(&module.functions[id])).collect();
+    if module.functions.len() > 1 {
+        change = share_large_callees(module, &roots, context)?;
+    }
+    for id in roots {
+        let inline = |module: &Module, function: &mut Function| {
+            let objection = |caller: &Function, callee| must_inline(caller, &module.functions[callee]);
+            inline_calls(function, &context.for_function(module), objection)
+        };
+        change = change.max(lend(module, id, inline)?);
+    }
+    Ok(change)
+}
+
+/// Sub-groups must meet again after each call, so the sharing starts below the last function that uses them.
+fn share_large_callees(module: &mut Module, roots: &[FunctionId], context: &ModuleContext) -> Result<Change, Error> {
+    // With all that each function calls.
+    let (mut sizes, mut has_sub_groups) = (SecondaryMap::<FunctionId, usize>::new(), SecondaryMap::<_, bool>::new());
+    for id in needed_functions(module)? {
+        let (function, callees) = (&module.functions[id], module.functions[id].callees());
+        sizes[id] = callees.iter().map(|&callee| sizes[callee]).fold(size(function), usize::saturating_add);
+        has_sub_groups[id] = uses_sub_groups(function) || callees.iter().any(|&callee| has_sub_groups[callee]);
+    }
+    let (mut change, mut pending, mut is_seen) = (Change::Nothing, roots.to_vec(), SecondaryMap::<_, bool>::new());
+    while let Some(id) = pending.pop() {
+        if mem::replace(&mut is_seen[id], true) || sizes[id] <= size(&module.functions[id]) + MOST_GROWTH {
+            continue;
         }
+        if has_sub_groups[id] {
+            pending.extend(module.functions[id].callees());
+            continue;
+        }
+        lend(module, id, |module, function| {
+            let location = function[Function::ENTRY].location;
+            context.remarks.did(location, format_args!("gave `{}` one copy of each large callee", function.name));
+            share_bodies(module, function, |callee| sizes[callee] > SMALL_CALLEE);
+        });
+        change = Change::ControlFlow;
     }
     Ok(change)
 }
@@ -91,7 +148,7 @@ fn size(function: &Function) -> usize {
 fn inline_calls(
     function: &mut Function,
     context: &Context,
-    objection: impl Fn(&Function, &Function) -> Result<Option<&'static str>, Error>,
+    mut objection: impl FnMut(&Function, FunctionId) -> Result<Option<&'static str>, Error>,
 ) -> Result<Change, Error> {
     let cfg = context.analyses.cfg(function);
     if !instructions(function, cfg.order()).any(|value| matches!(function[value].op, Op::Call(_))) {
@@ -104,7 +161,7 @@ fn inline_calls(
         for value in mem::take(&mut function[block].instructions) {
             if let Op::Call(id) = function[value].op {
                 let (callee, location) = (&context.module.functions[id], function[value].location);
-                let Some(reason) = objection(function, callee)? else {
+                let Some(reason) = objection(function, id)? else {
                     context.remarks.did(location, format_args!("inlined `{}`", callee.name));
                     block = inliner.expand(function, block, value, id);
                     changed = true;
@@ -134,14 +191,8 @@ impl Inliner<'_> {
         let mut cloner = Cloner::from_other(callee, location);
         cloner.copy(function, order);
 
-        let rest = function.add_block();
         let enter = Edge::new(cloner.block(Function::ENTRY), &function[call].operands);
-        function[rest].terminator = mem::replace(&mut function[block].terminator, Terminator::Jump(enter));
-        function[rest].location = mem::replace(&mut function[block].location, location);
-        if callee.result != Type::Void {
-            redefine(function, call, Op::Param, &[]);
-            function[rest].params.push(call);
-        }
+        let rest = leave_for_call(function, block, call, enter);
         for copy in order.iter().map(|&original| cloner.block(original)) {
             if let Terminator::Return(result) = function[copy].terminator {
                 function[copy].terminator = Terminator::Jump(Edge::new(rest, result.as_slice()));
