@@ -303,4 +303,12 @@ impl Op {
     pub fn is_volatile(self) -> bool {
         matches!(self, Op::Load(access) | Op::Store(access) | Op::Copy(access, _) | Op::Zero(access, _) if access.volatile)
     }
+
+    pub fn is_plain_load(self) -> bool {
+        matches!(self, Op::Load(access) if !access.volatile)
+    }
+
+    pub fn is_plain_store(self) -> bool {
+        matches!(self, Op::Store(access) if !access.volatile)
+    }
 }

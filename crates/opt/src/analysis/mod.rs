@@ -127,6 +127,17 @@ pub fn bindings<'a>(function: &'a Function, cfg: &'a Cfg) -> impl Iterator<Item 
     edges.flat_map(|edge| function[edge.target].params.iter().copied().zip(edge.args.iter().copied()))
 }
 
+/// What `source` passes to the parameters of `target`, if it leads there.
+pub fn passed(function: &Function, source: Block, target: Block) -> Option<&[Value]> {
+    Some(&function[source].terminator.edges().iter().find(|edge| edge.target == target)?.args)
+}
+
+/// What `source` passes to one parameter of `target`.
+pub fn passed_to(function: &Function, source: Block, target: Block, param: Value) -> Option<Value> {
+    let index = function[target].params.iter().position(|&other| other == param)?;
+    Some(passed(function, source, target)?[index])
+}
+
 /// The arguments of each block parameter.
 pub fn arguments(function: &Function, cfg: &Cfg) -> Groups<Value, Value> {
     Groups::new(function.values.len(), || bindings(function, cfg))

@@ -30,8 +30,7 @@ impl TripCount {
     ) -> Option<TripCount> {
         let header = loops.header(current);
         let &[entry, latch] = cfg.predecessors(header) else { return None };
-        let arguments =
-            |from: Block| Some(&function[from].terminator.edges().iter().find(|edge| edge.target == header)?.args[..]);
+        let arguments = |from: Block| super::passed(function, from, header);
         let (params, first, next) = (&function[header].params[..], arguments(entry)?, arguments(latch)?);
         let on_every_trip =
             |&block: &Block| loops.innermost(block) == Some(current) && dominators.dominates(block, latch);

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use lanewright_ir::{Block, Cfg, Flags, Function, Op, Operands, Type, Value, evaluate};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Loop, Loops};
+use crate::analysis::{Loop, Loops, passed_to};
 
 /// How many operations deep a value is taken apart.
 const MOST_DEPTH: u32 = 12;
@@ -141,10 +141,7 @@ impl<'a> Induction<'a> {
 
     fn counter_progression(&mut self, param: Value, widened: bool, depth: u32) -> Option<Progression> {
         let (function, header) = (&*self.function, self.loops.header(self.id));
-        let index = function[header].params.iter().position(|&other| other == param)?;
-        let argument = |source: Block| {
-            Some(function[source].terminator.edges().iter().find(|edge| edge.target == header)?.args[index])
-        };
+        let argument = |source: Block| passed_to(function, source, header, param);
         let (first, next) = (argument(self.sources[0])?, &function[argument(self.sources[1])?]);
         let step = match (next.op, &next.operands[..]) {
             _ if widened && !next.flags.contains(Flags::NO_SIGNED_WRAP) => return None,

@@ -40,12 +40,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
         return Ok(Change::Nothing);
     }
     let normalized = normalize_loops(function, &mut context.analyses);
+    // Normalizing numbers the loops anew.
+    let mut found = if normalized == Change::Nothing { found } else { recurrences(function, context) };
+    found.retain(|found| found.objection.is_none());
     let (cfg, _, loops) = context.analyses.all(function);
     let mut homes = defining_blocks(function, cfg);
     let mut carried = Vec::new();
-    for Recurrence { id, load, store, distance, .. } in
-        recurrences(function, context).into_iter().filter(|found| found.objection.is_none())
-    {
+    for Recurrence { id, load, store, distance, .. } in found {
         let (header, data) = (loops.header(id), function[load].clone());
         let (Op::Load(access), Some(preheader)) = (data.op, loops.preheader(id, function, cfg)) else { continue };
         let Some(mut induction) = Induction::new(function, (cfg, loops), &homes, id) else { continue };
@@ -78,7 +79,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
 /// The loads that lie a fixed distance from a store of their loop.
 fn recurrences(function: &Function, context: &Context) -> Vec<Recurrence> {
     let (cfg, dominators, loops) = context.analyses.all(function);
-    let is_plain_store = |value: Value| matches!(function[value].op, Op::Store(access) if !access.volatile);
+    let is_plain_store = |value: Value| function[value].op.is_plain_store();
     let mut found = Vec::new();
     for id in loops.innermost_loops() {
         let blocks = loops.blocks(id);
@@ -92,7 +93,7 @@ fn recurrences(function: &Function, context: &Context) -> Vec<Recurrence> {
         let writes = located.filter(|&(_, value)| alias.writes(function, value) != Reach::Nothing);
         let writes: Vec<(Block, Value)> = writes.take(MOST_WRITES + 1).collect();
         let recurrence = |&load: &Value| {
-            let place = matches!(function[load].op, Op::Load(access) if !access.volatile).then(|| alias.place(load))?;
+            let place = function[load].op.is_plain_load().then(|| alias.place(load))?;
             let is_in_row = |write: Value| is_plain_store(write) && alias.place(write).base == place.base;
             let &(block, store) = writes.iter().find(|&&(_, write)| is_in_row(write))?;
             let written = Some(alias.place(store)).filter(|written| !written.may_overlap(place))?;

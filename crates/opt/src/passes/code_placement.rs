@@ -76,10 +76,6 @@ fn place(function: &mut Function, context: &Context, strategy: Strategy, aggress
     Ok(Change::Values.when(changed))
 }
 
-fn is_plain_load(function: &Function, value: Value) -> bool {
-    matches!(function[value].op, Op::Load(access) if !access.volatile)
-}
-
 /// Numbers the stretches between barriers, at each block's start and end. No barrier lies between a point and one
 /// that it dominates if they have the same number.
 fn epochs(function: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, [u32; 2]> {
@@ -160,7 +156,7 @@ impl Sinker<'_> {
 
     fn may_leave_block(&self, function: &Function, value: Value) -> bool {
         function[value].op.is_pure()
-            || (is_plain_load(function, value) && self.alias.is_some_and(|alias| alias.place(value).is_read_only))
+            || (function[value].op.is_plain_load() && self.alias.is_some_and(|alias| alias.place(value).is_read_only))
     }
 
     fn furthest_toward(&self, home: Block, needed: Block) -> Option<Block> {
@@ -188,7 +184,7 @@ impl Scheduler<'_> {
         let (instructions, mut stretch_start) = (&function[block].instructions, 0);
         for (index, &value) in instructions.iter().enumerate() {
             self.waiting[value] = true;
-            if self.alias.is_some() && is_plain_load(function, value) && self.loads.len() < MOST_WAITING_LOADS {
+            if self.alias.is_some() && function[value].op.is_plain_load() && self.loads.len() < MOST_WAITING_LOADS {
                 self.loads.push(value);
             } else if is_barrier(function, value) {
                 self.place_all(function, &instructions[std::mem::replace(&mut stretch_start, index)..=index]);

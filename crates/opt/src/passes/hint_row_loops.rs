@@ -11,7 +11,7 @@
 use lanewright_ir::{Block, Function, Op, Unroll, Value};
 
 use crate::Error;
-use crate::analysis::{Loops, Uniformity, instructions};
+use crate::analysis::{Loops, Uniformity, instructions, passed_to};
 use crate::pass::{Change, Context};
 
 const ROW_BYTES: u32 = 16;
@@ -90,7 +90,7 @@ impl Walk<'_> {
 
     fn is_along_a_row(&self, value: Value) -> bool {
         let (data, mut motion) = (&self.function[value], Motion::default());
-        matches!(data.op, Op::Load(access) if !access.volatile)
+        data.op.is_plain_load()
             && matches!(data.ty.bytes(), 1 | 2 | 4 | 8)
             && self.add_term(&mut motion, data.operands[0], 1, MOST_DEPTH).is_some()
             && motion.lanes_are_far
@@ -123,8 +123,7 @@ impl Walk<'_> {
 
     /// What a block passes to a parameter of the header.
     fn passed(&self, source: Block, param: Value) -> Option<Value> {
-        let index = self.function[self.header].params.iter().position(|&other| other == param)?;
-        Some(self.function[source].terminator.edges().iter().find(|edge| edge.target == self.header)?.args[index])
+        passed_to(self.function, source, self.header, param)
     }
 
     fn step(&self, counter: Value) -> Option<i64> {

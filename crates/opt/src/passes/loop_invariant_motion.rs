@@ -201,7 +201,7 @@ impl Mover<'_> {
             _ => None,
         };
         let is_candidate = |&&(block, value): &&(Block, Value)| {
-            matches!(function[value].op, Op::Store(access) if !access.volatile)
+            function[value].op.is_plain_store()
                 && self.is_invariant(nest, function[value].operands[0])
                 && self.dominators.dominates(block, nest.last_certain)
                 && !nest.exits.is_empty()

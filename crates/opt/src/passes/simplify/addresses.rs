@@ -49,7 +49,7 @@ impl Simplifier<'_> {
 
     /// A load of a number from a known place in a constant variable.
     pub(super) fn load_from_table(&mut self, Node { op, ty, a, .. }: Node) -> Option<Value> {
-        if !matches!(op, Op::Load(access) if !access.volatile) || ty.number().is_none() {
+        if !op.is_plain_load() || ty.number().is_none() {
             return None;
         }
         let (base, start) = self.with_constant(a, Op::Offset).unwrap_or((a, 0));
