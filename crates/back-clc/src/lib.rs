@@ -47,7 +47,7 @@ pub fn write(fitted: &Fitted) -> Result<Output, String> {
 /// What the functions share. They note here what the preamble must provide.
 struct Unit<'a> {
     fitted: &'a Fitted,
-    names: Names,
+    names: Names<'static>,
     functions: SecondaryMap<FunctionId, String>,
     variables: SecondaryMap<Global, String>,
     extensions: RefCell<BTreeSet<String>>,
@@ -61,7 +61,7 @@ struct Writer<'u, 'a> {
     id: FunctionId,
     function: &'a Function,
     plan: Plan<'a>,
-    names: Names,
+    names: Names<'u>,
     /// Of the values that have variables.
     variables: SecondaryMap<Value, String>,
     slots: SecondaryMap<Slot, String>,

@@ -40,19 +40,32 @@ const STEMS: [(&str, &str); 4] = [
     ("v", "load store load_half store_half loada_half storea_half"),
 ];
 
-#[derive(Clone)]
-pub struct Names {
+pub struct Names<'a> {
+    outer: Option<&'a Names<'a>>,
     /// Each that is taken, with the last number that has been put after it.
     taken: FxHashMap<String, u32>,
 }
 
-impl Names {
-    pub fn new(module: &Module) -> Names {
+impl Names<'_> {
+    pub fn new(module: &Module) -> Self {
         let natives = module.functions.values().filter_map(|function| match Native::of(function)? {
             Native::Math { name, .. } => Some(name),
             _ => None,
         });
-        Names { taken: words(KEYWORDS).chain(words(CALLED)).chain(natives).map(|name| (name.to_owned(), 0)).collect() }
+        Names {
+            outer: None,
+            taken: words(KEYWORDS).chain(words(CALLED)).chain(natives).map(|name| (name.to_owned(), 0)).collect(),
+        }
+    }
+
+    /// For a function's own names, which avoid all of these.
+    pub fn inner(&self) -> Names<'_> {
+        Names { outer: Some(self), taken: FxHashMap::default() }
+    }
+
+    /// The last number that has been put after a name, if it is taken.
+    fn count(&self, name: &str) -> Option<u32> {
+        self.taken.get(name).copied().or_else(|| self.outer?.count(name))
     }
 
     /// The host finds a kernel by its name, which is kept unless it is sure to clash.
@@ -74,9 +87,9 @@ impl Names {
 
     fn unique(&mut self, stem: String) -> String {
         let mut name = stem.clone();
-        while name.is_empty() || self.taken.contains_key(&name) {
-            let count = self.taken.entry(stem.clone()).or_default();
-            *count += 1;
+        while name.is_empty() || self.count(&name).is_some() {
+            let count = self.count(&stem).unwrap_or(0) + 1;
+            self.taken.insert(stem.clone(), count);
             name = if stem.is_empty() { format!("t{count}") } else { format!("{stem}_{count}") };
         }
         self.taken.insert(name.clone(), 0);

@@ -14,7 +14,7 @@ impl<'u, 'a> Writer<'u, 'a> {
         let function = &unit.fitted.module.functions[id];
         let (plan, mut nodes) = Plan::new(unit.fitted, id);
         let (variables, slots, text, depth) = Default::default();
-        let mut writer = Writer { unit, id, function, plan, names: unit.names.clone(), variables, slots, text, depth };
+        let mut writer = Writer { unit, id, function, plan, names: unit.names.inner(), variables, slots, text, depth };
         writer.check()?;
         writer.head(shared);
         for value in writer.plan.hoisted.clone() {

@@ -8,6 +8,8 @@ pub const SOURCE_BYTES: usize = 64 << 20;
 pub const BYTES_PER_INCLUSION: usize = 1 << 10;
 pub const INCLUDE_DEPTH: usize = 200;
 pub const EXPANDED_TOKENS: usize = 8 << 20;
+/// After preprocessing. Each costs over a hundred bytes on its way through the compiler.
+pub const TOKENS: usize = 8 << 20;
 pub const MACRO_PARAMETERS: usize = 4096;
 pub const NESTING: u32 = 1024;
 /// Chains such as `a + b + c` do not nest in the source, but they do in the tree.

@@ -26,7 +26,7 @@ pub fn run(context: &mut Context, file_name: &str, source: &str) -> Vec<Token> {
         context,
         files: Vec::new(),
         pending: Vec::new(),
-        output: Vec::with_capacity(source.len().min(limits::SOURCE_BYTES) / 4),
+        output: Vec::with_capacity((source.len() / 4).min(limits::TOKENS)),
         macros: MacroTable::default(),
         included_once: FxHashSet::default(),
         source_bytes: 0,
@@ -42,6 +42,10 @@ pub fn run(context: &mut Context, file_name: &str, source: &str) -> Vec<Token> {
         match preprocessor.next_expanded() {
             Ok(token) if token.kind == Kind::End && preprocessor.files.is_empty() => break,
             Ok(token) if token.kind == Kind::End => preprocessor.close_file(),
+            Ok(token) if preprocessor.output.len() >= limits::TOKENS => {
+                let message = format!("the program has more than the limit of {} tokens", limits::TOKENS);
+                preprocessor.context.report(Fault::fatal(token.position, message, "pass large tables in buffers"));
+            }
             Ok(token) => preprocessor.emit(token),
             Err(fault) => preprocessor.context.report(fault),
         }

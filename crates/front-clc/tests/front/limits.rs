@@ -81,6 +81,7 @@ fn refuses_huge_objects() {
     assert_refused("constant int a[1L << 40];", "limit");
     assert_refused("constant int a[] = {[2000000000] = 1};", "limit");
     assert_refused(&" ".repeat((64 << 20) + 1), "source is larger");
+    assert_refused(&";".repeat((8 << 20) + 1), "limit of 8388608 tokens");
 }
 
 #[test]
