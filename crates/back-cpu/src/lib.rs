@@ -1,25 +1,30 @@
 //! Internal to Lanewright: the CPU back end.
 //!
 //! `vectorize` turns a kernel, which describes one work-item, into a program in the vector IR (`vir`), which runs a
-//! tile of them. `x86` selects instructions, has `regalloc` give them registers, and encodes them. `launch` cuts a
-//! range of work-items into tiles and runs the code on them.
+//! tile of them. `x86` selects instructions, has `regalloc` give them registers, and encodes them; `portable` leaves
+//! that to Cranelift. `launch` cuts a range of work-items into tiles and runs the code on them.
 
+mod code;
 mod executable;
 mod frame;
 mod graph;
+mod isa;
 mod launch;
 mod overruns;
+#[cfg(any(feature = "portable", target_arch = "aarch64"))]
+mod portable;
 mod regalloc;
 mod vectorize;
 mod vir;
 mod x86;
 
+use code::Code;
 pub use executable::Executable;
+pub use isa::Isa;
 use lanewright_ir::{FunctionId, LaunchFacts, Location, Module};
 pub use launch::{Arena, Launch, size_of_argument};
 pub use overruns::Overrun;
 pub use vectorize::{Object, Observation, Observations, Observed, OneLane, Parting, Pattern, Site, Spread};
-pub use x86::Isa;
 
 /// Compiles a kernel that has been through the optimizer's CPU stage, for launches of which `facts` hold.
 pub fn compile(module: &Module, kernel: FunctionId, facts: &LaunchFacts, isa: Isa) -> Result<Compiled, Error> {
@@ -35,7 +40,14 @@ pub fn compile_with(
 ) -> Result<Compiled, Error> {
     let (program, interface) =
         vectorize::vectorize(module, &module.functions[kernel], facts, isa.targets(), overrides)?;
-    let code = x86::generate(program, cfg!(debug_assertions) || overrides.check_allocation, overrides.observes)?;
+    let check = cfg!(debug_assertions) || overrides.check_allocation;
+    let code: Box<dyn Code> = match isa {
+        Isa::Avx512 | Isa::Avx2 => Box::new(x86::generate(program, check, overrides.observes)?),
+        #[cfg(any(feature = "portable", target_arch = "aarch64"))]
+        Isa::Portable => Box::new(portable::generate(program, check)?),
+        #[cfg(not(any(feature = "portable", target_arch = "aarch64")))]
+        Isa::Portable => return Err(Error::Unsupported("this build lacks the feature `portable`".into())),
+    };
     let files = Module { files: module.files.clone(), ..Module::default() };
     Ok(Compiled { code, interface, isa, files })
 }
@@ -48,7 +60,7 @@ pub struct Overrides {
     pub lanes: Option<u32>,
     /// At most this many vectors in a gang, and as many as possible.
     pub gang: Option<u32>,
-    /// Runs the register allocation checker, as debug builds always do.
+    /// Runs the register allocation checker, or Cranelift's verifier, as debug builds always do.
     pub check_allocation: bool,
     /// Each access is tested first, and one that would leave its object becomes an [`Overrun`].
     pub checks_bounds: bool,
@@ -58,7 +70,7 @@ pub struct Overrides {
 
 /// Machine code that is not yet in executable memory, and need not suit this machine.
 pub struct Compiled {
-    code: x86::Code,
+    code: Box<dyn Code>,
     interface: vectorize::Interface,
     isa: Isa,
     /// Holds only the names of the source files.
@@ -68,7 +80,8 @@ pub struct Compiled {
 impl Compiled {
     /// The code as assembly, after a comment on how work-items map to lanes.
     pub fn listing(&self) -> String {
-        format!("# {}\n{}", self.interface.summary, self.code.listing(|location| self.files.describe(location)))
+        let code = code::listing(&*self.code, |location| self.files.describe(location));
+        format!("# {}\n{code}", self.interface.summary)
     }
 
     /// How work-items map to lanes, in words.
@@ -87,14 +100,14 @@ impl Compiled {
 
     /// One for each move of a register to or from memory that the kernel does not ask for, on a path that is not rare.
     pub fn spills(&self) -> &[Location] {
-        &self.code.spills
+        self.code.spills()
     }
 
     pub fn load(self) -> Result<Executable, Error> {
         if !self.isa.is_supported() {
             return Err(Error::Unsupported(format!("this CPU cannot run {} code", self.isa.name())));
         }
-        Executable::new(&self.code, self.interface)
+        Executable::new(&*self.code, self.interface)
     }
 }
 

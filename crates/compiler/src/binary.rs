@@ -18,7 +18,7 @@ use lanewright_opt::Config;
 
 use crate::steering::Steering;
 use crate::texts::KeptText;
-use crate::{Error, Object, Program, contain_panic};
+use crate::{Error, Object, Program, run_stage};
 
 /// As in PNG, the first byte and the line ends show a file that was handled as text.
 const MAGIC: [u8; 8] = *b"\x89LWR\r\n\x1a\n";
@@ -54,7 +54,7 @@ impl Binary {
         let (heading, text) = checked_text(bytes)?.split_once('\n').ok_or_else(damaged)?;
         let (kind, steering) = heading.split_once(' ').ok_or_else(damaged)?;
         let (steering, warnings) = (Steering(steering.to_owned()), Diagnostics::default());
-        let module = contain_panic(|| "the loading of a binary".into(), || lanewright_ir::parse("<binary>", text))??;
+        let module = run_stage(|| "the loading of a binary".into(), || lanewright_ir::parse("<binary>", text))??;
         match kind {
             "object" => Ok(Binary::Object(Arc::new(Object { module, warnings, steering, text: None }))),
             "library" => Ok(Binary::Library(Arc::new(Object { module, warnings, steering, text: None }))),

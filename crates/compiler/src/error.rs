@@ -72,6 +72,11 @@ pub fn contain_panic<T>(stage: impl FnOnce() -> String, work: impl FnOnce() -> T
     outcome.map_err(|_| Error::Internal { stage: stage(), message: REPORT.take().unwrap_or_else(|| "a panic".into()) })
 }
 
+/// Like [`contain_panic`], on a stack with room for a compiler, however small the caller's is.
+pub(crate) fn run_stage<T>(stage: impl FnOnce() -> String, work: impl FnOnce() -> T) -> Result<T, Error> {
+    stacker::maybe_grow(512 << 10, 4 << 20, || contain_panic(stage, work))
+}
+
 /// Only a hook learns where a panic came from. Every panic that is not ours goes on to the host's own hook.
 fn install_hook() {
     let hosts = panic::take_hook();

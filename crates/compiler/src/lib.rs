@@ -22,6 +22,7 @@ mod texts;
 mod usage;
 
 pub use binary::Binary;
+use error::run_stage;
 pub use error::{Error, contain_panic};
 pub use explain::{Explanation, Finding, Line, Note};
 pub use lanewright_back_cpu::Isa;

@@ -9,7 +9,7 @@ use lanewright_opt::Config;
 use crate::program::link_builtins;
 use crate::steering::Steering;
 use crate::texts::KeptText;
-use crate::{Error, Program, Source, contain_panic, tune};
+use crate::{Error, Program, Source, run_stage, tune};
 
 /// One or more source files before the common stage. It may use what it does not define.
 ///
@@ -42,12 +42,12 @@ impl Object {
                 text: KeptText::of(file_name, source, &config),
             })
         };
-        contain_panic(|| format!("the compilation of {file_name}"), stages)?
+        run_stage(|| format!("the compilation of {file_name}"), stages)?
     }
 
     pub fn link(objects: &[&Object]) -> Result<Object, Error> {
         let modules = objects.iter().map(|object| &object.module);
-        let module = contain_panic(|| "the linker".into(), || lanewright_ir::link(modules))??;
+        let module = run_stage(|| "the linker".into(), || lanewright_ir::link(modules))??;
         // Functions that were compiled apart may turn out to call each other.
         lanewright_ir::verify(&module).map_err(|fault| Error::input(fault.message))?;
         let steering = Steering::join(objects.iter().map(|object| &object.steering));
@@ -62,7 +62,7 @@ impl Object {
         helpers.filter(|function| function.is_defined()).for_each(|function| function.linkage = Linkage::Internal);
         let (config, began) = (self.steering.applied_to(tuning), Instant::now());
         let finish = || Program::finish(self.module, self.warnings, self.steering, config);
-        let program = contain_panic(|| "the link".into(), finish)??;
+        let program = run_stage(|| "the link".into(), finish)??;
         Ok(Program { text: self.text, build_time: began.elapsed(), ..program })
     }
 }

@@ -4,7 +4,7 @@ use lanewright_back_opencl::{Entry, Fitted, Native, Settings, SourceNames};
 use lanewright_ir::{FunctionId, LaunchFacts, Linkage, Module, TargetKind};
 use lanewright_opt::Config;
 
-use crate::{Error, Program, contain_panic};
+use crate::{Error, Program, run_stage};
 
 /// Some of a program's kernels, and what is known about where they will run.
 #[derive(Clone, Copy)]
@@ -73,7 +73,7 @@ impl Program {
                 lanewright_back_opencl::fit(module, names, (kind, export.settings), export.launch, &self.config)?;
             write(&fitted).map_err(Error::input)
         };
-        contain_panic(|| format!("the compilation to {}", kind.name()), stages)?
+        run_stage(|| format!("the compilation to {}", kind.name()), stages)?
     }
 
     /// Runs the common stage anew, with only those built-in functions linked that the device lacks.

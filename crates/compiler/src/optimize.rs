@@ -5,7 +5,7 @@ use lanewright_ir::{Diagnostics, LaunchFacts, Linkage, Module};
 use lanewright_opt::{self as opt, Config, Pass};
 
 use crate::program::{link_builtins, tune};
-use crate::{Error, Source, contain_panic};
+use crate::{Error, Source, run_stage};
 
 /// A run of the optimizer with no back end after it. The IR is verified after every pass.
 pub struct Experiment<'a> {
@@ -40,7 +40,7 @@ impl Experiment<'_> {
             }
             Ok(Optimized { module, warnings })
         };
-        contain_panic(|| format!("the optimization of {file_name}"), stages)?
+        run_stage(|| format!("the optimization of {file_name}"), stages)?
     }
 
     /// The built-in functions are linked as soon as `fast-builtins` has no more use for their names.

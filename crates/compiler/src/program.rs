@@ -12,7 +12,7 @@ use crate::opencl::Unlinked;
 use crate::steering::Steering;
 use crate::texts::KeptText;
 use crate::usage::{operations, reachable_functions};
-use crate::{Error, Source, contain_panic};
+use crate::{Error, Source, run_stage};
 
 /// A source file after the common stage, from where it can go on to any target.
 pub struct Program {
@@ -45,7 +45,7 @@ impl Program {
             let program = Program::finish(module, warnings, Steering::of(options), config)?;
             Ok(Program { unlinked, text, build_time: began.elapsed(), ..program })
         };
-        contain_panic(|| format!("the build of {file_name}"), stages)?
+        run_stage(|| format!("the build of {file_name}"), stages)?
     }
 
     /// Runs the common stage on a module that has its built-in functions.
@@ -111,7 +111,7 @@ impl Program {
             self.dump(format_args!("{name}.{}.s", isa.name()), || compiled.listing())?;
             Ok(compiled)
         };
-        contain_panic(|| format!("the compilation of `{name}` for {}", isa.name()), stages)?
+        run_stage(|| format!("the compilation of `{name}` for {}", isa.name()), stages)?
     }
 
     /// Writes a back end's result, if there is a folder for that.

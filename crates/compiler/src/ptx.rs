@@ -4,7 +4,7 @@ use lanewright_back_ptx::{Architecture, Options, Ptx};
 use lanewright_ir::{FunctionId, LaunchFacts, TargetKind};
 use lanewright_opt::Target;
 
-use crate::{Error, Program, contain_panic};
+use crate::{Error, Program, run_stage};
 
 /// What code for NVIDIA's GPUs is made for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +31,6 @@ impl Program {
             }
             Ok(ptx)
         };
-        contain_panic(|| format!("the compilation for {architecture}"), stages)?
+        run_stage(|| format!("the compilation for {architecture}"), stages)?
     }
 }

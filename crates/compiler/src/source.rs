@@ -6,7 +6,7 @@ use lanewright_front_clc::Options;
 use lanewright_front_spirv::{Input, SpecializationConstant};
 use lanewright_ir::{Diagnostics, Module};
 
-use crate::{Error, contain_panic};
+use crate::{Error, run_stage};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -68,5 +68,5 @@ impl Source<'_> {
 /// Checks a SPIR-V module as far as can be done without building it, and lists the constants that the host may set.
 pub fn specialization_constants(name: &str, bytes: &[u8]) -> Result<Vec<SpecializationConstant>, Error> {
     let read = || Input { name, bytes, specializations: &[] }.specialization_constants();
-    Ok(contain_panic(|| format!("the reading of {name}"), read)??)
+    Ok(run_stage(|| format!("the reading of {name}"), read)??)
 }

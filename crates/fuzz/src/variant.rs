@@ -47,7 +47,7 @@ pub struct Layout {
 /// Every variant that this machine can run, earlier stages first.
 pub static ALL: LazyLock<Vec<Variant>> = LazyLock::new(|| {
     let mut stages = vec![Stage::Common, Stage::Cpu, Stage::Ptx];
-    for (isa, widths) in [(Isa::Avx2, &[1, 4, 8][..]), (Isa::Avx512, &[1, 4, 8, 16])] {
+    for (isa, widths) in [(Isa::Avx2, &[1, 4, 8][..]), (Isa::Avx512, &[1, 4, 8, 16]), (Isa::Portable, &[1, 4, 8])] {
         let layouts = widths.iter().flat_map(|&lanes| [1, 2, 4].map(|gang| Some(Layout { lanes, gang })));
         stages.extend(layouts.chain([None]).filter(|_| isa.is_supported()).map(|layout| Stage::Machine(isa, layout)));
     }
@@ -80,8 +80,9 @@ impl Variant {
         let mut random = Rng::with_seed(!seed);
         let checks_allocation = random.u32(..16) == 0;
         let mut lower_levels = Vec::new();
-        for (level, isa) in
-            [Level::O0, Level::O1].into_iter().flat_map(|level| [(level, Isa::Avx2), (level, Isa::Avx512)])
+        for (level, isa) in [Level::O0, Level::O1]
+            .into_iter()
+            .flat_map(|level| [Isa::Avx2, Isa::Avx512, Isa::Portable].map(|isa| (level, isa)))
         {
             let fits = |variant: &&Variant| {
                 variant.level == level && matches!(variant.stage, Stage::Machine(own, _) if own == isa)

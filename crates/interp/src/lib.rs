@@ -25,7 +25,7 @@ use lanewright_ir::{Argument, FunctionId, KernelFailure, Module, NdRange};
 
 pub use bytes::{Input, run_on_bytes};
 pub use check::{Extent, Fault, FaultKind, NEVER_WRITTEN, Sighting, Traits};
-pub use memory::{Region, initialize_variable};
+pub use memory::{Region, initialize_variable, lock_for_update};
 
 /// Runs a kernel to its end, or to its first failure.
 ///

@@ -127,7 +127,7 @@ impl<'a> Memory<'a> {
 }
 
 /// Keeps an update of several bytes whole, where launches on several threads share a buffer.
-pub(crate) fn lock_for_update() -> MutexGuard<'static, ()> {
+pub fn lock_for_update() -> MutexGuard<'static, ()> {
     static UPDATING: Mutex<()> = Mutex::new(());
     UPDATING.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -14,6 +14,8 @@ pub enum CpuPath {
     Avx512,
     /// Machine code with 256-bit vectors.
     Avx2,
+    /// Machine code with 128-bit vectors, for 64-bit ARM. On x86-64 it needs the feature `portable`.
+    Portable,
     /// The reference: one thread and no machine code. It checks every access, and names the line of a bad one.
     Interpreter,
 }
@@ -21,13 +23,16 @@ pub enum CpuPath {
 impl CpuPath {
     /// The paths that this CPU can take, the fastest first. The last is always the interpreter.
     pub fn supported() -> impl Iterator<Item = CpuPath> {
-        [CpuPath::Avx512, CpuPath::Avx2, CpuPath::Interpreter].into_iter().filter(|path| path.inner().is_supported())
+        [CpuPath::Avx512, CpuPath::Avx2, CpuPath::Portable, CpuPath::Interpreter]
+            .into_iter()
+            .filter(|path| path.inner().is_supported())
     }
 
     fn inner(self) -> runtime::CpuPath {
         match self {
             CpuPath::Avx512 => runtime::CpuPath::Native(Isa::Avx512),
             CpuPath::Avx2 => runtime::CpuPath::Native(Isa::Avx2),
+            CpuPath::Portable => runtime::CpuPath::Native(Isa::Portable),
             CpuPath::Interpreter => runtime::CpuPath::Interpreter,
         }
     }

@@ -42,7 +42,7 @@ impl Error {
             UnknownKernel | ArgumentCount | ArgumentSize | ArgumentKind | OutOfBounds => ErrorKind::Launch,
             Dimensions | GlobalSize | GlobalOffset | GroupSize | Event => ErrorKind::Launch,
             Limit | OutOfMemory => ErrorKind::Limit,
-            KernelFailed | CheckFailed | Cancelled(_) | PrerequisiteFailed => ErrorKind::Kernel,
+            KernelFailed | CheckFailed | Cancelled(_) | PrerequisiteFailed | Forked => ErrorKind::Kernel,
             Internal => ErrorKind::Internal,
         }
     }

@@ -56,6 +56,7 @@ pub fn print(error: &runtime::Error) {
 }
 
 pub fn get_ids(capacity: cl_uint, ids: Out<cl_platform_id>, count: Out<cl_uint>) -> Result<()> {
+    let _delay = runtime::delay_forks();
     list(capacity, ids, count, || Ok(vec![PLATFORM.handle()]))
 }
 

@@ -84,7 +84,10 @@ impl Device {
         let path = settings.path.or_else(|| CpuPath::supported().next()).unwrap_or(CpuPath::Interpreter);
         if !path.is_supported() {
             let choices = CpuPath::supported().map(CpuPath::name).collect::<Vec<_>>().join(", ");
-            let message = format!("this CPU cannot run the {} path; the paths that it has are: {choices}", path.name());
+            let is_left_out = matches!(path, CpuPath::Native(isa) if !isa.is_built());
+            let (name, reason) =
+                (path.name(), if is_left_out { " in a build without `--features portable`" } else { "" });
+            let message = format!("this CPU cannot run the {name} path{reason}; the paths that it has are: {choices}");
             return Err(ErrorKind::Setting.because(message));
         }
         let threads = settings.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);

@@ -42,6 +42,8 @@ pub enum ErrorKind {
     Cancelled(i32),
     /// An event that the command waited for failed, so it did not run.
     PrerequisiteFailed,
+    /// The command belongs to the parent of this process.
+    Forked,
     /// Our bug.
     Internal,
 }

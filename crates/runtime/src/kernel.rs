@@ -53,7 +53,11 @@ impl Kernel {
     }
 
     pub fn usage(&self) -> Usage {
-        *self.state().usage.get_or_init(|| Usage::of(self.program.module(), self.id()))
+        let usage = &self.state().usage;
+        *usage.get().unwrap_or_else(|| {
+            let _delay = crate::delay_forks();
+            usage.get_or_init(|| Usage::of(self.program.module(), self.id()))
+        })
     }
 
     pub fn param_type(&self, index: usize) -> Type {

@@ -14,6 +14,7 @@ mod device;
 mod error;
 mod faults;
 mod foreign;
+mod fork;
 mod image;
 mod interpreted;
 pub mod journal;
@@ -35,6 +36,7 @@ pub use buffer::{Buffer, Intent};
 pub use device::{Description, Device, DeviceKind, Limits};
 pub use error::{Error, ErrorKind, Result};
 pub use foreign::PLATFORM_NAME;
+pub use fork::{delay_forks, lock};
 pub use image::{ChannelOrder, ChannelType, Image, ImageFormat};
 pub use kernel::Kernel;
 pub use lanewright_compiler::{Check, Isa, Options, Source, Tuning, add_text_pass};
@@ -45,10 +47,3 @@ pub use settings::{CpuPath, Settings};
 pub use shape::Shape;
 pub use shared::SharedMemory;
 pub use strided::{Pitches, Strided};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Takes a lock. No lock here guards an invariant that a panic could leave broken, so poison is ignored.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

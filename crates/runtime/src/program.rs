@@ -55,6 +55,8 @@ impl Program {
         source: impl Into<Source<'a>>,
         options: &Options,
     ) -> Result<Program> {
+        // A build fills tables that the whole process shares.
+        let _delay = crate::delay_forks();
         Program::load(device, Arc::new(lanewright_compiler::Program::build(file_name, source, options, tuning)?))
     }
 

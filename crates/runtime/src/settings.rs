@@ -17,7 +17,12 @@ pub enum CpuPath {
 
 impl CpuPath {
     /// The fastest first.
-    pub const ALL: [CpuPath; 3] = [CpuPath::Native(Isa::Avx512), CpuPath::Native(Isa::Avx2), CpuPath::Interpreter];
+    pub const ALL: [CpuPath; 4] = [
+        CpuPath::Native(Isa::Avx512),
+        CpuPath::Native(Isa::Avx2),
+        CpuPath::Native(Isa::Portable),
+        CpuPath::Interpreter,
+    ];
 
     /// The paths that this CPU can take, the fastest first.
     pub fn supported() -> impl Iterator<Item = CpuPath> {
@@ -66,7 +71,7 @@ impl Settings {
         let mut settings = Settings::default();
         if let Some(cpu) = variable("LANEWRIGHT_CPU") {
             let named = |name: &str| CpuPath::ALL.into_iter().find(|path| path.name() == name);
-            settings.path = Some(cpu.parse("avx512, avx2 or interpreter", named)?);
+            settings.path = Some(cpu.parse("avx512, avx2, portable or interpreter", named)?);
         }
         if let Some(level) = variable("LANEWRIGHT_OPT") {
             settings.tuning.level = level.parse("0, 1 or 2", Settings::parse_level)?;

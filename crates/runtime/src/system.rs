@@ -72,6 +72,7 @@ pub(crate) fn write_to_standard_output(text: &[u8]) {
         // SAFETY: the C library keeps this stream for the life of the process, and locks it for the call.
         unsafe { libc::fflush(stdout) };
     }
+    let _delay = crate::delay_forks();
     let mut output = std::io::stdout().lock();
     let _ = output.write_all(text).and_then(|()| output.flush());
 }
@@ -90,6 +91,13 @@ pub(crate) unsafe fn forbid_access(_start: std::ptr::NonNull<u8>, _size: usize) 
     #[cfg(unix)]
     // SAFETY: the caller's promise is passed on.
     let _ = unsafe { libc::mprotect(_start.as_ptr().cast(), _size, libc::PROT_NONE) };
+}
+
+/// Has these called at each `fork`: before it, and after it in either process.
+pub(crate) fn around_fork(_before: extern "C" fn(), _in_parent: extern "C" fn(), _in_child: extern "C" fn()) {
+    #[cfg(unix)]
+    // SAFETY: the handlers are safe functions, and the C library forgets them if it unloads their code.
+    let _ = unsafe { libc::pthread_atfork(Some(_before), Some(_in_parent), Some(_in_child)) };
 }
 
 #[cfg(unix)]

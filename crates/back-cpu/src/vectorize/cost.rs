@@ -28,7 +28,7 @@ pub fn choose_target(
     // A sub-group must run in step, so it is one vector, or some of one gang.
     let mut possible =
         targets.iter().filter(|target| target.lanes > 1 && (1..=MAX_GANG).contains(&(size / target.lanes)));
-    let wanted = possible.clone().find(|target| most_lanes.is_none_or(|most| target.lanes <= most));
+    let wanted = possible.clone().find(|target| most_lanes.map_or(target.is_natural(), |most| target.lanes <= most));
     wanted.or(possible.next_back()).copied().ok_or_else(|| {
         let most = targets[0].lanes * MAX_GANG;
         Error::Unsupported(format!("this CPU has sub-groups of 1, and of 4 to {most} work-items, but not of {size}"))
@@ -60,7 +60,8 @@ fn choose_freely(survey: &Survey, facts: &LaunchFacts, targets: &[Target], most_
         };
         target.lanes as f32 * Tiling::efficiency(survey, facts, target.lanes) / (wide_cost * masking_cost * gather_cost)
     };
-    let possible = targets.iter().copied().filter(|target| target.lanes <= Tiling::most_lanes(survey, facts));
+    let most = Tiling::most_lanes(survey, facts);
+    let possible = targets.iter().copied().filter(|target| target.is_natural() && target.lanes <= most);
     possible.max_by(|a, b| throughput(a).total_cmp(&throughput(b))).unwrap_or(one_lane)
 }
 

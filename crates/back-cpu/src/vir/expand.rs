@@ -1,6 +1,6 @@
 //! Arithmetic that a target lacks, or that traps on it, in terms of arithmetic that it has.
 
-use lanewright_ir::{FloatCondition, IntCondition, Op, Rounding, Type, float_bits, float_value};
+use lanewright_ir::{FloatCondition, IntCondition, Op, Rounding};
 
 use super::{Builder, Element, Ty, Vop};
 use crate::graph::Node;
@@ -98,7 +98,7 @@ impl Builder {
     }
 
     /// `if_equal` where `a` equals `constant`, and `otherwise` elsewhere.
-    fn where_equal(&mut self, a: Node, constant: i64, if_equal: Node, otherwise: Node) -> Node {
+    pub(super) fn where_equal(&mut self, a: Node, constant: i64, if_equal: Node, otherwise: Node) -> Node {
         let equal = self.compare_constant(IntCondition::Eq, a, constant);
         self.select(equal, if_equal, otherwise)
     }
@@ -285,32 +285,6 @@ impl Builder {
         }
     }
 
-    pub fn widen_half(&mut self, to: Element, half: Node) -> Node {
-        let ty = Ty::Lanes(Element::F32);
-        let single = match self.graph.constant(half) {
-            Some(bits) => self.constant(ty, float_bits(Type::F32, float_value(Type::F16, bits)) as i64),
-            None => self.add(Vop::FromHalf, ty, &[half]),
-        };
-        if to.is_wide() { self.convert(Op::FConvert, to, single) } else { single }
-    }
-
-    pub fn round_to_half(&mut self, a: Node) -> Node {
-        let single = if self.ty(a).element().is_wide() { self.round_to_odd(a) } else { a };
-        self.add(Vop::ToHalf, Ty::Lanes(Element::I32), &[single])
-    }
-
-    /// A double as a float that keeps inexactness in its last bit, so that rounding it again is as rounding once.
-    fn round_to_odd(&mut self, a: Node) -> Node {
-        const DROPPED: i64 = (1 << 29) - 1;
-        let bits = self.bitcast(Element::I64, a);
-        let dropped = self.with_constant(Op::And, bits, DROPPED);
-        let sticky = self.with_constant(Op::Add, dropped, DROPPED);
-        let marked = self.binary(Op::Or, bits, sticky);
-        let coarse = self.with_constant(Op::And, marked, !DROPPED);
-        let coarse = self.bitcast(Element::F64, coarse);
-        self.convert(Op::FConvert, Element::F32, coarse)
-    }
-
     fn float_constant(&mut self, like: Node, number: f64) -> Node {
         let ty = self.ty(like);
         self.constant(
@@ -324,7 +298,7 @@ impl Builder {
         self.add(Vop::Arith(Op::Fma), ty, &[a, scale, addend])
     }
 
-    fn float_with(&mut self, op: Op, a: Node, number: f64) -> Node {
+    pub(super) fn float_with(&mut self, op: Op, a: Node, number: f64) -> Node {
         let (b, ty) = (self.float_constant(a, number), self.ty(a));
         self.add(Vop::Arith(op), if matches!(op, Op::FCmp(_)) { Ty::Mask } else { ty }, &[a, b])
     }

@@ -8,6 +8,7 @@ mod builder;
 mod control;
 mod expand;
 mod guards;
+mod halves;
 mod prefetch;
 mod sink;
 
@@ -35,6 +36,15 @@ pub struct Target {
     pub native_masks: bool,
     /// Has rotations, leading zeros, and for unsigned and 64-bit lanes all that signed 32-bit ones have.
     pub all_integer_operations: bool,
+    /// Has [`Vop::FromHalf`] and [`Vop::ToHalf`].
+    pub converts_halves: bool,
+}
+
+impl Target {
+    /// Whether a vector of 32-bit lanes takes one register. A longer one is no faster than a gang.
+    pub fn is_natural(self) -> bool {
+        self.lanes * 4 <= self.register_bytes
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,7 +179,7 @@ pub enum Vop {
     Load(u8),
     /// The low bytes of the scalar `b`, or the first lane of the vector `b`.
     Store(u8),
-    /// Consecutive elements of this size at `a`, zero-extended, for the lanes of the mask `b`.
+    /// Consecutive elements of this size at `a`, zero-extended, for the lanes of the mask `b`. The others are anything.
     LoadLanes(u8),
     /// The low bytes of `b`'s lanes to consecutive places at `a`, for the lanes of the mask `c`.
     StoreLanes(u8),

@@ -9,18 +9,7 @@ use lanewright_ir::Location;
 use super::Code;
 
 impl Code {
-    pub fn listing(&self, describe: impl Fn(Location) -> String) -> String {
-        let (mut text, mut last) = (String::new(), Location::UNKNOWN);
-        for (line, location) in self.lines() {
-            _ = match location.is_known() && std::mem::replace(&mut last, location) != location {
-                true => writeln!(text, "{line:<60} # {}", describe(location).escape_debug()),
-                false => writeln!(text, "{line}"),
-            };
-        }
-        text
-    }
-
-    pub fn lines(&self) -> Vec<(String, Location)> {
+    pub(super) fn disassemble(&self) -> Vec<(String, Location)> {
         let instructions: Vec<Instruction> =
             Decoder::new(64, &self.bytes[..self.instruction_bytes], DecoderOptions::NONE).into_iter().collect();
         let target_of =

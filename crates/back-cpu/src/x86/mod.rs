@@ -13,7 +13,7 @@ mod select;
 
 use lanewright_ir::Location;
 
-use crate::vir::{Program, Target};
+use crate::vir::Program;
 use crate::{Error, regalloc};
 
 pub fn generate(program: Program, check: bool, lists_spills: bool) -> Result<Code, Error> {
@@ -40,48 +40,20 @@ pub struct Code {
     locations: Vec<(u32, Location)>,
 }
 
-/// An instruction set that the back end can emit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Isa {
-    /// AVX-512 F, CD, VL, DQ and BW, on top of `Avx2`.
-    Avx512,
-    /// AVX2, with FMA, F16C, BMI 1 and 2, LZCNT and POPCNT.
-    Avx2,
-}
-
-impl Isa {
-    pub fn name(self) -> &'static str {
-        match self {
-            Isa::Avx512 => "avx512",
-            Isa::Avx2 => "avx2",
-        }
+impl crate::Code for Code {
+    fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
-    /// Whether this machine and its operating system can run the instruction set.
-    pub fn is_supported(self) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        {
-            macro_rules! has {
-                ($($feature:tt)+) => { $(std::arch::is_x86_feature_detected!($feature))&&+ };
-            }
-            has!("avx2" "fma" "f16c" "bmi1" "bmi2" "lzcnt" "popcnt")
-                && (self == Isa::Avx2 || has!("avx512f" "avx512cd" "avx512vl" "avx512dq" "avx512bw"))
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        false
+    fn spill_bytes(&self) -> usize {
+        self.spill_bytes as usize
     }
 
-    /// From the most lanes to one. Below 8 lanes, AVX-512 offers too little to be worth its longer encoding.
-    pub(crate) fn targets(self) -> &'static [Target] {
-        const fn evex(lanes: u32) -> Target {
-            Target { lanes, register_bytes: 64, registers: 31, native_masks: true, all_integer_operations: true }
-        }
-        const fn vex(lanes: u32) -> Target {
-            Target { lanes, register_bytes: 32, registers: 15, native_masks: false, all_integer_operations: false }
-        }
-        match self {
-            Isa::Avx512 => &const { [evex(16), evex(8), vex(4), vex(1)] },
-            Isa::Avx2 => &const { [vex(8), vex(4), vex(1)] },
-        }
+    fn lines(&self) -> Vec<(String, Location)> {
+        self.disassemble()
+    }
+
+    fn spills(&self) -> &[Location] {
+        &self.spills
     }
 }

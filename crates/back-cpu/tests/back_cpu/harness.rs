@@ -9,6 +9,7 @@ use lanewright_ir::{Argument, FunctionId, KernelFailure, LaunchFacts, Module, Nd
 pub fn vector_shapes() -> impl Iterator<Item = (Isa, u32)> {
     [(Isa::Avx512, 16), (Isa::Avx512, 8), (Isa::Avx2, 8), (Isa::Avx2, 4), (Isa::Avx2, 1)]
         .into_iter()
+        .chain([8, 4, 1].map(|lanes| (Isa::Portable, lanes)))
         .filter(|(isa, _)| isa.is_supported())
 }
 

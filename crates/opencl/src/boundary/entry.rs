@@ -16,6 +16,7 @@ use std::marker::PhantomData;
 use lanewright_compiler::contain_panic;
 use opencl_sys::*;
 
+use super::float_mode::in_default_mode;
 use super::{In, Info, Out, Param, Ref, Result};
 use crate::queue::Request;
 
@@ -77,7 +78,7 @@ fn function_item<F: Copy>() -> F {
 }
 
 fn contained<T>(call: impl FnOnce() -> Result<T>) -> Result<T> {
-    contain_panic(String::new, call).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
+    in_default_mode(|| contain_panic(String::new, call)).unwrap_or(Err(CL_OUT_OF_HOST_MEMORY))
 }
 
 fn status(call: impl FnOnce() -> Result<()>) -> cl_int {

@@ -1,6 +1,7 @@
 //! What every entry point needs to face C: pointers, handles, answers to queries, and error codes.
 
 pub mod entry;
+mod float_mode;
 mod handle;
 mod info;
 mod param;
@@ -40,6 +41,7 @@ pub fn code_of(error: &Error) -> cl_int {
         | ErrorKind::Limit
         | ErrorKind::KernelFailed
         | ErrorKind::CheckFailed
+        | ErrorKind::Forked
         | ErrorKind::Internal => CL_OUT_OF_RESOURCES,
     }
 }

@@ -45,6 +45,7 @@ impl Device {
         let always = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU;
         let known = always | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
         require(wanted & known != 0, CL_INVALID_DEVICE_TYPE)?;
+        let _delay = lanewright_runtime::delay_forks();
         let cpu = PLATFORM.device.iter().filter(|device| wanted & (always | device.kind) != 0);
         let gpus = if wanted & CL_DEVICE_TYPE_GPU == 0 { &[] } else { &PLATFORM.gpus[..] };
         let found: Vec<_> = cpu.chain(gpus).cloned().collect();
@@ -62,6 +63,7 @@ impl Device {
             _ if !self.is_cpu() => self.runtime.limits().sub_group_size as usize,
             CpuPath::Native(Isa::Avx512) => 16,
             CpuPath::Native(Isa::Avx2) => 8,
+            CpuPath::Native(Isa::Portable) => 4,
             CpuPath::Interpreter => 1,
         }
     }

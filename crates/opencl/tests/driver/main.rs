@@ -10,6 +10,8 @@ mod binaries;
 mod checks;
 #[cfg(target_os = "linux")]
 mod gpu;
+#[cfg(target_os = "linux")]
+mod host;
 mod il;
 mod image_blocks;
 mod images;

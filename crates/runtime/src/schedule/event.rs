@@ -8,6 +8,7 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::{Command, Scheduler};
+use crate::fork::{self, Guard};
 use crate::{Device, Error, ErrorKind, Result, lock};
 
 /// A command's progress, or a signal from the host. Clones are the same event.
@@ -48,6 +49,8 @@ type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 
 struct Node {
     scheduler: Arc<Scheduler>,
+    /// Of the process that made it.
+    generation: u32,
     state: Mutex<State>,
 }
 
@@ -82,7 +85,7 @@ impl Event {
     }
 
     pub fn finish_by_host(&self, outcome: Result<()>) -> Result<()> {
-        if !std::mem::take(&mut lock(&self.0.state).awaits_host) {
+        if !std::mem::take(&mut self.state().awaits_host) {
             return Err(ErrorKind::Event.because("the host can finish only a user event, and only once"));
         }
         self.finish(outcome);
@@ -93,7 +96,7 @@ impl Event {
     /// Blocks until the event has finished, and meanwhile works on it and its prerequisites.
     pub fn wait(&self) -> Result<()> {
         self.join();
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         state.is_told = true;
         state.outcome()
     }
@@ -101,13 +104,13 @@ impl Event {
     /// The status, or the failure if it finished with one. This flushes, so that a loop around it ends.
     pub fn poll(&self) -> Result<Status> {
         self.0.scheduler.flush();
-        let state = lock(&self.0.state);
+        let state = self.state();
         if state.status == Status::Finished { state.outcome().map(|()| state.status) } else { Ok(state.status) }
     }
 
     /// Present once a command of a timed queue has succeeded.
     pub fn times(&self) -> Option<Times> {
-        let state = lock(&self.0.state);
+        let state = self.state();
         state.times.filter(|_| state.status == Status::Finished && state.failure.is_none())
     }
 
@@ -115,7 +118,7 @@ impl Event {
     /// A callback for [`Status::Ready`] may come as late as the start of the command. This flushes, since the
     /// callback may be the caller's only way to wait.
     pub fn on(&self, status: Status, callback: impl FnOnce(Result<()>) + Send + 'static) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         if state.status < status {
             state.callbacks.push((status, Box::new(callback)));
             drop(state);
@@ -151,22 +154,22 @@ impl Event {
     }
 
     pub(crate) fn is_finished(&self) -> bool {
-        lock(&self.0.state).status == Status::Finished
+        self.state().status == Status::Finished
     }
 
     /// A command that did not run because its prerequisite failed adds no failure of its own.
     pub(crate) fn has_untold_failure(&self) -> bool {
-        let state = lock(&self.0.state);
+        let state = self.state();
         !state.is_told && state.failure.as_ref().is_some_and(|error| error.kind != ErrorKind::PrerequisiteFailed)
     }
 
     pub(super) fn unfinished_prerequisite(&self) -> Option<Event> {
         loop {
-            let last = lock(&self.0.state).prerequisites.last().cloned()?;
+            let last = self.state().prerequisites.last().cloned()?;
             if !last.is_finished() {
                 return Some(last);
             }
-            let prerequisites = &mut lock(&self.0.state).prerequisites;
+            let prerequisites = &mut self.state().prerequisites;
             if prerequisites.last() == Some(&last) {
                 prerequisites.pop();
             }
@@ -175,7 +178,7 @@ impl Event {
 
     /// For the thread that took the event from the board. Fails if the command is not to run.
     pub(super) fn start(&self) -> Result<Command> {
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         let (command, outcome) = (state.command.take(), state.outcome());
         let due = state.advance(Status::Running);
         drop(state);
@@ -184,7 +187,7 @@ impl Event {
     }
 
     pub(super) fn finish(&self, outcome: Result<()>) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         state.failure = outcome.clone().err();
         let due = state.advance(Status::Finished);
         let dependents = std::mem::take(&mut state.dependents);
@@ -192,21 +195,30 @@ impl Event {
         for (dependent, link) in dependents {
             dependent.meet(outcome.as_ref().err().filter(|_| link == Link::Success));
         }
-        self.0.scheduler.progress.raise(usize::MAX);
+        self.0.scheduler.pool().progress.raise(usize::MAX);
         due.into_iter().for_each(|callback| callback(outcome.clone()));
     }
 
     fn new(scheduler: &Arc<Scheduler>, state: State) -> Event {
-        Event(Arc::new(Node { scheduler: scheduler.clone(), state: Mutex::new(state) }))
+        Event(Arc::new(Node { scheduler: scheduler.clone(), generation: fork::generation(), state: Mutex::new(state) }))
+    }
+
+    fn state(&self) -> Guard<'_, State> {
+        let mut state = lock(&self.0.state);
+        if self.0.generation != fork::generation() && state.status < Status::Finished {
+            let failure = ErrorKind::Forked.because("the command had not finished when the process forked");
+            (state.status, state.awaits_host, state.failure) = (Status::Finished, false, Some(failure));
+        }
+        state
     }
 
     fn follow(&self, prerequisite: &Event, link: Link) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         state.unmet += 1;
         state.prerequisites.push(prerequisite.clone());
         drop(state);
 
-        let mut theirs = lock(&prerequisite.0.state);
+        let mut theirs = prerequisite.state();
         if theirs.status < Status::Finished {
             return theirs.dependents.push((self.clone(), link));
         }
@@ -217,7 +229,7 @@ impl Event {
 
     /// Notes that one prerequisite has finished, and posts the event if it was the last.
     fn meet(&self, failure: Option<&Error>) {
-        let mut state = lock(&self.0.state);
+        let mut state = self.state();
         if let Some(cause) = failure {
             state.failure.get_or_insert_with(|| ErrorKind::PrerequisiteFailed.because(&cause.message));
         }

@@ -15,13 +15,14 @@ mod observed;
 mod signal;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 pub(crate) use event::Link;
 pub use event::{Event, Status, Times};
 pub(crate) use job::{Pace, Tasks};
 
+use crate::fork::{self, Guard};
 use crate::{Result, lock};
 use job::Job;
 use signal::Signal;
@@ -54,6 +55,15 @@ impl Command {
 pub(crate) struct Scheduler {
     /// The most threads that share one job, and the most workers.
     pub threads: usize,
+    first_pool: Pool,
+}
+
+/// The workers of one process, and their work.
+#[derive(Default)]
+struct Pool {
+    generation: u32,
+    /// What takes its place in the child of a fork.
+    successor: OnceLock<Box<Pool>>,
     board: Mutex<Board>,
     /// Raised when workers are wanted.
     call: Signal,
@@ -77,12 +87,21 @@ enum Work {
 
 impl Scheduler {
     pub fn new(threads: usize) -> Scheduler {
-        Scheduler { threads, board: Mutex::default(), call: Signal::default(), progress: Signal::default() }
+        Scheduler { threads, first_pool: Pool::new() }
+    }
+
+    fn pool(&self) -> &Pool {
+        let mut pool = &self.first_pool;
+        while pool.generation != fork::generation() {
+            let _delay = fork::delay_forks();
+            pool = pool.successor.get_or_init(|| Box::new(Pool::new()));
+        }
+        pool
     }
 
     /// Calls a worker for each ready command.
     pub fn flush(self: &Arc<Self>) {
-        let board = lock(&self.board);
+        let board = lock(&self.pool().board);
         let wanted = board.ready.len();
         self.call_workers(board, wanted);
     }
@@ -92,20 +111,20 @@ impl Scheduler {
         // Each is an unfinished prerequisite of the one before it.
         let mut chain = Vec::new();
         while !target.is_finished() {
-            let seen = self.progress.count();
+            let seen = self.pool().progress.count();
             let event = chain.last().unwrap_or(target);
             if event.is_finished() {
                 chain.pop();
             } else if let Some(prerequisite) = event.unfinished_prerequisite() {
                 chain.push(prerequisite);
             } else {
-                let mut board = lock(&self.board);
+                let mut board = lock(&self.pool().board);
                 let work = board.take(|candidate| candidate == event);
                 let left = board.ready.len();
                 self.call_workers(board, left);
                 match work {
                     Some(work) => self.perform(work),
-                    None => _ = self.progress.wait_past(seen, Duration::MAX),
+                    None => _ = self.pool().progress.wait_past(seen, Duration::MAX),
                 }
             }
         }
@@ -113,15 +132,15 @@ impl Scheduler {
     }
 
     fn serve(self: Arc<Self>) {
-        let mut has_timed_out = false;
-        let mut board = lock(&self.board);
+        let (pool, mut has_timed_out) = (self.pool(), false);
+        let mut board = lock(&pool.board);
         loop {
             if let Some(work) = board.take(|_| true) {
                 board.busy_workers += 1;
                 let left = board.ready.len();
                 self.call_workers(board, left);
                 self.perform(work);
-                board = lock(&self.board);
+                board = lock(&pool.board);
                 board.busy_workers -= 1;
                 has_timed_out = false;
             } else if has_timed_out {
@@ -129,10 +148,10 @@ impl Scheduler {
                 return;
             } else {
                 // Read under the lock, so that a call for work that is posted from now on is not missed.
-                let seen = self.call.count();
+                let seen = pool.call.count();
                 drop(board);
-                has_timed_out = !self.call.wait_past(seen, WORKER_LIFETIME);
-                board = lock(&self.board);
+                has_timed_out = !pool.call.wait_past(seen, WORKER_LIFETIME);
+                board = lock(&pool.board);
             }
         }
     }
@@ -149,23 +168,23 @@ impl Scheduler {
     }
 
     fn post(&self, event: Event) {
-        lock(&self.board).ready.push_back(event);
-        self.progress.raise(usize::MAX);
+        lock(&self.pool().board).ready.push_back(event);
+        self.pool().progress.raise(usize::MAX);
     }
 
     fn share(self: &Arc<Self>, job: Arc<Job>, seats: usize) {
-        let mut board = lock(&self.board);
+        let mut board = lock(&self.pool().board);
         board.shared.push((job, seats));
         self.call_workers(board, seats);
-        self.progress.raise(usize::MAX);
+        self.pool().progress.raise(usize::MAX);
     }
 
     fn withdraw(&self, job: &Arc<Job>) {
-        lock(&self.board).shared.retain(|(listed, _)| !Arc::ptr_eq(listed, job));
+        lock(&self.pool().board).shared.retain(|(listed, _)| !Arc::ptr_eq(listed, job));
     }
 
     /// Wakes idle workers, and starts more if those are too few.
-    fn call_workers(self: &Arc<Self>, mut board: MutexGuard<Board>, wanted: usize) {
+    fn call_workers(self: &Arc<Self>, mut board: Guard<Board>, wanted: usize) {
         if wanted == 0 {
             return;
         }
@@ -173,14 +192,20 @@ impl Scheduler {
         let new = wanted.saturating_sub(idle).min(self.threads - board.workers);
         board.workers += new;
         drop(board);
-        self.call.raise(wanted.min(idle));
+        self.pool().call.raise(wanted.min(idle));
         for _ in 0..new {
             let scheduler = self.clone();
             // Where the system has no thread to spare, waiters do all the work.
             if std::thread::Builder::new().name("lanewright".into()).spawn(|| scheduler.serve()).is_err() {
-                lock(&self.board).workers -= 1;
+                lock(&self.pool().board).workers -= 1;
             }
         }
+    }
+}
+
+impl Pool {
+    fn new() -> Pool {
+        Pool { generation: fork::generation(), ..Pool::default() }
     }
 }
 

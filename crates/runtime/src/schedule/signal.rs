@@ -1,10 +1,8 @@
 //! A counter that threads can wait on, and that costs almost nothing to raise when none does.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-
-use crate::lock;
 
 /// Long enough to bridge the host's work between two launches, and about what a sleep and a wake-up would cost.
 const SPIN_TIME: Duration = Duration::from_micros(100);
@@ -35,13 +33,18 @@ impl Signal {
         let missing = wanted.saturating_sub(self.spinners.load(SeqCst));
         if missing > 0 {
             // Once the lock has been free, every sleeper that was counted is really asleep, and hears the alarm.
-            drop(lock(&self.bed));
+            drop(self.bed());
             if missing >= sleepers {
                 self.alarm.notify_all()
             } else {
                 (0..missing).for_each(|_| self.alarm.notify_one())
             }
         }
+    }
+
+    /// A sleeper must not delay a fork. The child never touches its parent's signals.
+    fn bed(&self) -> MutexGuard<'_, ()> {
+        self.bed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether the count passed `seen` before `patience` ran out.
@@ -54,7 +57,7 @@ impl Signal {
         }
         self.spinners.fetch_sub(1, SeqCst);
         if is_unchanged() {
-            let bed = lock(&self.bed);
+            let bed = self.bed();
             self.sleepers.fetch_add(1, SeqCst);
             let woken = self.alarm.wait_timeout_while(bed, patience, |()| is_unchanged());
             self.sleepers.fetch_sub(1, SeqCst);
