@@ -6,6 +6,7 @@ use lanewright_ir::Terminator;
 
 use super::Linearizer;
 use super::waiting::Waiting;
+use crate::vectorize::order::Step;
 use crate::vectorize::widen::Mask;
 
 /// How many vector instructions a region may have twice.
@@ -54,15 +55,17 @@ impl Linearizer<'_, '_> {
     pub(super) fn deserves_full_copy(&self, index: usize, mask: &Mask) -> bool {
         let (region, builder) = (self.widener.region, &*self.widener.builder);
         let step = &region.order.steps[index];
-        // Native masks cost little, unless a loop pays for them on every trip.
-        let has_loop = || region.order.steps[index..step.dominated_end].iter().any(|step| step.loop_end.is_some());
+        // Native masks cost little, unless a loop pays for them on every trip, or they must live through the tests for
+        // rare cases that math functions have, which leaves too few mask registers.
+        let strains_masks = |step: &Step| step.loop_end.is_some() || step.cold;
+        let masks_are_dear = || region.order.steps[index..step.dominated_end].iter().any(strains_masks);
         !step.cold
             && builder.target.lanes > 1
             && mask.parts.iter().all(|&part| builder.is_full(part) || builder.graph.constant(part).is_none())
             && !mask.parts.iter().all(|&part| builder.is_full(part))
             && self.has_effects(index)
             && self.dominated_size(index, self.copy_budget) <= self.copy_budget
-            && (!builder.target.native_masks || has_loop() || self.dominated_size(index, SHORT) <= SHORT)
+            && (!builder.target.native_masks || masks_are_dear() || self.dominated_size(index, SHORT) <= SHORT)
     }
 
     pub(super) fn deserves_full_trips(&self, index: usize) -> bool {
