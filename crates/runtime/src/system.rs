@@ -1,6 +1,6 @@
 //! What the operating system and the CPU say about themselves, and our few requests to them.
 
-#![cfg_attr(unix, expect(unsafe_code, reason = "calls to the C library"))]
+#![expect(unsafe_code, reason = "calls to the C library")]
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
