@@ -35,6 +35,8 @@ impl Guarded {
         pages[GUARD..][..room].fill(CANARY);
         pages[GUARD + start..][..contents.len()].copy_from_slice(contents);
         let pages = MmapRaw::from(pages);
+        // Elsewhere, only the canaries show a stray write.
+        #[cfg(unix)]
         for guard in [0, GUARD + room] {
             // SAFETY: the page is part of this mapping, and no reference to it is ever made again.
             if unsafe { libc::mprotect(pages.as_mut_ptr().add(guard).cast(), GUARD, libc::PROT_NONE) } != 0 {

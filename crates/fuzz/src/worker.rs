@@ -82,6 +82,7 @@ pub fn serve() -> Result<()> {
 }
 
 /// Counts processor time, so that a busy machine raises no false alarm. Zero cancels it.
+#[cfg(unix)]
 #[allow(unsafe_code)]
 fn end_process_after(seconds: u32) {
     let time = |seconds: u32| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 };
@@ -89,6 +90,9 @@ fn end_process_after(seconds: u32) {
     // SAFETY: the call only reads `timer`, and its signal has the default action.
     unsafe { libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()) };
 }
+
+#[cfg(not(unix))]
+fn end_process_after(_: u32) {}
 
 fn send(pipe: &mut impl Write, message: &str) -> io::Result<()> {
     pipe.write_all(format!("{}\0", message.replace('\0', " ")).as_bytes())?;
