@@ -40,7 +40,8 @@ impl Widener<'_> {
 
     /// Gives the edge that is taken if every lane, on or off, is within bounds, and goes on where one may not be.
     fn pass_by_scalars(&mut self, index: Value, count: Value) -> Option<OpenEdge> {
-        let shape = self.shape(index);
+        // A count that was computed in a loop varies after it, if lanes leave at different times.
+        let shape = self.shape(count).is_uniform().then(|| self.shape(index))?;
         let stride = shape.exact_stride().filter(|stride| stride.unsigned_abs() <= LARGEST_STRIDE)?;
         let across = if shape.runs_on { self.gang.across } else { 1 };
         let (span, count) = (stride * i64::from(self.builder.target.lanes * across - 1), self.part(count, 0));
