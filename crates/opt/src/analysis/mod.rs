@@ -148,6 +148,14 @@ pub fn closes_cycle(cfg: &Cfg, block: Block) -> bool {
     cfg.predecessors(block).last().is_some_and(|&last| cfg.position(last) >= cfg.position(block))
 }
 
+/// Whether every cycle has one entry. A function with no cycle needs no dominators.
+pub fn is_reducible<'a>(cfg: &Cfg, dominators: impl Fn() -> &'a Dominators) -> bool {
+    cfg.order().iter().all(|&block| {
+        let mut closing = cfg.predecessors(block).iter().filter(|&&from| cfg.position(from) >= cfg.position(block));
+        closing.all(|&from| dominators().dominates(block, from))
+    })
+}
+
 /// Which blocks rarely run.
 pub fn cold_blocks(function: &Function, cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, bool> {
     let mut cold = SecondaryMap::with_capacity(function.blocks.len());

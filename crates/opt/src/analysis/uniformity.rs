@@ -12,7 +12,7 @@ use lanewright_ir::{
     Value,
 };
 
-use super::{Loop, Loops, defining_blocks, table};
+use super::{Loop, Loops, defining_blocks, is_reducible, table};
 
 /// From the widest agreement to none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,19 +79,13 @@ impl Uniformity {
             joins: SecondaryMap::new(),
             exits: SecondaryMap::new(),
         };
-        let enters_cycle_sideways = |&block: &Block| {
-            cfg.predecessors(block)
-                .iter()
-                .any(|&from| cfg.position(from) >= cfg.position(block) && !dominators.dominates(block, from))
-        };
-        let is_reducible = !cfg.order().iter().any(enters_cycle_sideways);
         let mut solver = Solver {
             facts,
             function,
             cfg,
             loops,
             rows_hold_sub_groups,
-            is_reducible,
+            is_reducible: is_reducible(cfg, || dominators),
             branches: SecondaryMap::new(),
             changed: true,
         };

@@ -9,8 +9,13 @@ use crate::Error;
 
 /// The functions that kernels and exported functions reach, callees first.
 pub fn needed_functions(module: &Module) -> Result<Vec<FunctionId>, Error> {
+    reached_from(module, roots(module))
+}
+
+/// The kernels and the exported functions.
+pub fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
     let is_root = |function: &Function| function.linkage == Linkage::Exported || function.kernel.is_some();
-    reached_from(module, module.functions.iter().filter(|(_, function)| is_root(function)).map(|(id, _)| id))
+    module.functions.keys().filter(move |&id| is_root(&module.functions[id]))
 }
 
 fn reached_from(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> Result<Vec<FunctionId>, Error> {

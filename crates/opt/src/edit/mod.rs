@@ -12,7 +12,7 @@ mod variables;
 
 pub use cloner::{Cloner, compact};
 pub use dispatch::{add_dispatch, repair_stranded};
-pub use functions::{drop_unneeded_functions, extract_kernels, lend, needed_functions};
+pub use functions::{drop_unneeded_functions, extract_kernels, lend, needed_functions, roots};
 pub use induction::{Induction, Progression};
 use lanewright_ir::{Access, Block, Builder, Edge, Flags, Function, Op, Operands, Terminator, Type, Value};
 pub use respace::{address_count, coerce, respace};

@@ -19,7 +19,7 @@ use lanewright_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::analysis::{Loop, Loops, defining_blocks, instructions};
+use crate::analysis::{Loop, Loops, defining_blocks, instructions, passed_to};
 use crate::edit::{normalize_loops, take_edge};
 use crate::pass::{Change, Context};
 
@@ -108,9 +108,7 @@ impl Count {
         let test = &function[function[header].terminator.operand()?];
         let (Op::ICmp(relation), &[counter, bound]) = (test.op, &test.operands[..]) else { return None };
         let relation = if loops.exit_edge(id, function, header)? == 1 { relation } else { relation.inverted() };
-        let index = function[header].params.iter().position(|&param| param == counter)?;
-        let passed =
-            |from: Block| Some(function[from].terminator.edges().iter().find(|it| it.target == header)?.args[index]);
+        let passed = |from: Block| passed_to(function, from, header, counter);
         let next = &function[passed(latch)?];
         let adds_one =
             next.op == Op::Add && next.operands[0] == counter && function.as_constant(next.operands[1]) == Some(1);

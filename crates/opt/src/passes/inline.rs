@@ -23,7 +23,7 @@ use lanewright_ir::{
 };
 
 use crate::analysis::{instructions, needs_company};
-use crate::edit::{Cloner, leave_for_call, lend, needed_functions, share_bodies};
+use crate::edit::{Cloner, leave_for_call, lend, needed_functions, roots, share_bodies};
 use crate::pass::{Change, Context, ModuleContext};
 use crate::{Error, InlineMode};
 
@@ -83,8 +83,7 @@ fn uses_sub_groups(function: &Function) -> bool {
 pub fn run_all(module: &mut Module, context: &ModuleContext) -> Result<Change, Error> {
     let mut change = Change::Nothing;
     // The other functions are not needed afterwards.
-    let is_root = |function: &Function| function.linkage == Linkage::Exported || function.kernel.is_some();
-    let roots: Vec<FunctionId> = module.functions.keys().filter(|&id| is_root(&module.functions[id])).collect();
+    let roots: Vec<FunctionId> = roots(module).collect();
     if module.functions.len() > 1 {
         change = share_large_callees(module, &roots, context)?;
     }

@@ -15,15 +15,15 @@ use lanewright_ir::{Block, Function};
 use rustc_hash::FxHashSet;
 
 use crate::Error;
-use crate::analysis::{Analyses, closes_cycle};
+use crate::analysis::is_reducible;
 use crate::edit::{add_dispatch, repair_stranded};
 use crate::pass::{Change, Context};
 
 pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Error> {
-    if is_reducible(function, &context.analyses) {
+    let cfg = context.analyses.cfg(function);
+    if is_reducible(cfg, || context.analyses.dominators(function)) {
         return Ok(Change::Nothing);
     }
-    let cfg = context.analyses.cfg(function);
     let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
     cfg.order().iter().for_each(|&block| predecessors[block] = cfg.predecessors(block).to_vec());
     // A cycle's inner cycles are those that remain without its entries, which then have no edges from inside.
@@ -44,16 +44,6 @@ pub fn run(function: &mut Function, context: &mut Context) -> Result<Change, Err
     context.analyses.clear();
     repair_stranded(function, &context.analyses);
     Ok(Change::ControlFlow)
-}
-
-fn is_reducible(function: &Function, analyses: &Analyses) -> bool {
-    let cfg = analyses.cfg(function);
-    cfg.order().iter().filter(|&&block| closes_cycle(cfg, block)).all(|&header| {
-        let is_forward = |from: Block| cfg.position(from) < cfg.position(header);
-        cfg.predecessors(header)
-            .iter()
-            .all(|&from| is_forward(from) || analyses.dominators(function).dominates(header, from))
-    })
 }
 
 /// The strongly connected parts of a region that have several blocks, by Kosaraju's two walks.

@@ -17,7 +17,7 @@ use lanewright_ir::{Block, Builder, Edge, Function, IntCondition, Op, Operands, 
 
 use super::unroll::{CONVERGENT, FUNCTION_SIZE, HINTED_SIZE, is_convergent, results_of, size_of, used_after};
 use crate::Error;
-use crate::analysis::{Analyses, Loop, defining_blocks};
+use crate::analysis::{Analyses, Loop, defining_blocks, passed};
 use crate::edit::{Cloner, normalize_loops, redirect, repair_ssa, take_edge};
 use crate::pass::{Change, Context};
 
@@ -122,7 +122,7 @@ impl Counter {
     ) -> Option<Counter> {
         let (cfg, dominators, loops) = analyses.all(function);
         let (header, latch) = (loops.header(id), loops.latches(id, cfg).next()?);
-        let next = &function[latch].terminator.edges().iter().find(|edge| edge.target == header)?.args;
+        let next = passed(function, latch, header)?;
         let at_exit = |&exit: &Block| {
             let stay = 1 - loops.exit_edge(id, function, exit)?;
             let test = &function[function[exit].terminator.operand()?];
