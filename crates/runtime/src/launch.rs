@@ -23,8 +23,8 @@ impl Kernel {
     /// Checks a launch and makes its machine code, unless a like launch has. Nothing runs until it is enqueued.
     ///
     /// # Safety
-    /// Unless checks are on, generated code checks no access. The kernel must stay within its buffers and variables, and while it runs,
-    /// the host must not write those buffers, nor read one that the kernel writes.
+    /// Unless checks are on, generated code checks no access. The kernel must stay within its buffers and variables,
+    /// and while it runs, the host must not write those buffers, nor read one that the kernel writes.
     pub unsafe fn launch(&self, shape: &Shape, arguments: &[Argument]) -> Result<Command> {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.launch_sharing(shape, arguments, None) }

@@ -120,7 +120,8 @@ impl Checker<'_, '_> {
             Some(Definition { parameters, kernel_parameters: kernel, body, calls, refusal });
     }
 
-    /// Searches the call graph depth first from the functions that are wanted, for a call of a function that is still on the path.
+    /// Searches the call graph depth first from the functions that are wanted, for a call of a function that is still
+    /// on the path.
     pub fn refuse_recursion(&self) -> Result<()> {
         #[derive(Clone, Copy, Default)]
         enum Visit {

@@ -1,9 +1,10 @@
 //! Finds two accesses to a byte that nothing orders, of which one writes and not both are atomic.
 //!
-//! Each byte remembers its last plain write and one other access. A group's clock ticks wherever it synchronizes, so two accesses in
-//! it are ordered if a barrier of both came between their times. Atomics order more loosely than they really do: an
-//! access counts as published once its group has passed a fence, for any work-item that has read an atomic, or met one that has at a barrier. So no lock or
-//! flag is blamed, and a race in a kernel that has both may be missed.
+//! Each byte remembers its last plain write and one other access. A group's clock ticks wherever it synchronizes, so
+//! two accesses in it are ordered if a barrier of both came between their times. Atomics order more loosely than they
+//! really do: an access counts as published once its group has passed a fence, for any work-item that has read an
+//! atomic, or met one that has at a barrier. So no lock or flag is blamed, and a race in a kernel that has both may be
+//! missed.
 
 use std::ops::Range;
 
@@ -58,7 +59,8 @@ impl Record {
     }
 }
 
-/// The last plain write and another access, for each word of some memory, or for each byte once part of a word has been touched.
+/// The last plain write and another access, for each word of some memory, or for each byte once part of a word has been
+/// touched.
 pub(super) struct History {
     size: usize,
     grain: usize,

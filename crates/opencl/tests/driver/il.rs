@@ -4,7 +4,8 @@ use lanewright_compiler::{Export, ExportSettings, Exported, Options, Program, Tu
 
 use crate::support::*;
 
-/// From `il/scale.spvasm`: `k` multiplies by the constant 3, which is 2 unless it is set, and calls the imported `plus_one`.
+/// From `il/scale.spvasm`: `k` multiplies by the constant 3, which is 2 unless it is set, and calls the imported
+/// `plus_one`.
 const SCALE: &[u8] = include_bytes!("../il/scale.spv");
 
 impl Session {

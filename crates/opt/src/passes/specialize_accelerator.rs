@@ -6,9 +6,9 @@
 //!     assert @text, kind == 1              branch 1 == 1, rest, broken
 //! ```
 //!
-//! On NVIDIA's GPUs a sub-group is a warp, unless the kernel requires a size. A warp size that the target does not know stays a question. Casts between pointers and integers go through the
-//! integer of a pointer's width. A disabled print or assertion goes. An enabled one is expanded by the target after the
-//! walk, since that splits its block.
+//! On NVIDIA's GPUs a sub-group is a warp, unless the kernel requires a size. A warp size that the target does not know
+//! stays a question. Casts between pointers and integers go through the integer of a pointer's width. A disabled print
+//! or assertion goes. An enabled one is expanded by the target after the walk, since that splits its block.
 
 use std::mem;
 

@@ -120,7 +120,8 @@ impl<'a> Widener<'a> {
         (0..count).map(move |index| index * step)
     }
 
-    /// The parts whose values may be taken from this one's, or it from theirs. If any of them has a lane on, all must be right.
+    /// The parts whose values may be taken from this one's, or it from theirs. If any of them has a lane on, all must
+    /// be right.
     pub fn peers(&self, shape: Shape, part: usize) -> Range<usize> {
         let count = self.gang.size() / self.leaders(shape).count();
         part / count * count..(part / count + 1) * count
